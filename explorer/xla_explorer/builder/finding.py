@@ -1,0 +1,95 @@
+"""From whatever a user calls an instruction to the instruction."""
+
+from __future__ import annotations
+
+import numbers
+
+from ..errors import Code, ExplorerError
+from ..hlo import Computation, Instruction, Module
+from ..hlo.wording import did_you_mean, some
+from .handles import ComputationDataHandle
+from .lowering import Lowering
+
+Target = str | Instruction | ComputationDataHandle | int
+"""An instruction, its name or `computation/name`; or a data handle or its request's number."""
+
+Found = tuple[Computation, Instruction]
+
+
+def find_instruction(
+    module: Module,
+    target: object,
+    *,
+    near: Computation | None = None,
+    lowering: Lowering | None = None,
+) -> Found:
+    """The instruction of `module` that `target` stands for, with its computation.
+
+    Names repeat between computations, so `near` is tried first and then the entry. Beyond those,
+    a target that fits several instructions is an error. A request's number is one of `near`, or
+    else of the entry. Handles and numbers need the `lowering` that `module` came from.
+    """
+    near = near or module.entry
+    if isinstance(target, str):
+        found = _named(module, target, near)
+    elif isinstance(target, Instruction):
+        found = _equal_to(module, target)
+    elif isinstance(target, ComputationDataHandle):
+        found = _requested(module, int(target), target, near, lowering)
+    elif isinstance(target, numbers.Integral) and not isinstance(target, bool):
+        found = _requested(module, int(target), None, near, lowering)
+    else:
+        kind = type(target).__name__
+        raise ExplorerError(f"Give an instruction, its name or a data handle, not a {kind}.")
+    for preferred in (near, module.entry):
+        for computation, instruction in found:
+            if computation.name == preferred.name:
+                return computation, instruction
+    if len(found) > 1:
+        choices = some([f"{computation.name}/{each.name}" for computation, each in found])
+        raise ExplorerError(f"{found[0][1].name} is in several computations: {choices}. Name one.")
+    return found[0]
+
+
+def _named(module: Module, text: str, near: Computation) -> list[Found]:
+    home, _, name = (part.removeprefix("%") for part in text.rpartition("/"))
+    searched = (module.computation(home),) if home else module.computations
+    if found := [(each, each[name]) for each in searched if name in each]:
+        return found
+    # A hint looks only at the last names of a long list, so the likeliest go there.
+    likely = searched if home else (*searched, near)
+    hint = did_you_mean(name, (i.name for each in likely for i in each.instructions))
+    message = f"{module.name} has no instruction named {text!r}.{hint}"
+    raise ExplorerError(message, Code.NOT_FOUND)
+
+
+def _equal_to(module: Module, wanted: Instruction) -> list[Found]:
+    named = [(each, each[wanted.name]) for each in module.computations if wanted.name in each]
+    itself = [(home, each) for home, each in named if each is wanted]
+    if found := itself or [(home, each) for home, each in named if each == wanted]:
+        return found
+    raise ExplorerError(f"{wanted.name} is not an instruction of {module.name}.", Code.NOT_FOUND)
+
+
+def _requested(
+    module: Module,
+    number: int,
+    handle: ComputationDataHandle | None,
+    near: Computation,
+    lowering: Lowering | None,
+) -> list[Found]:
+    if lowering is None:
+        message = f"{module.name} was not built from requests. Give an instruction's name."
+        raise ExplorerError(message, Code.NOT_FOUND)
+    found = []
+    for name, version in lowering.version_of.items():
+        if name == near.name if handle is None else version.computation.accepts(handle):
+            home = module.computation(name)
+            own = [i for i in home.instructions if lowering.handle_of.get((name, i.name)) == number]
+            # A request's helper broadcasts come before the instruction that has its value.
+            found += [(home, each) for each in own[-1:]]
+    if not found:
+        owner = "" if handle is None else f" of {handle.computation.name}"
+        shown = lowering.version_of.get(near.name, near.name)
+        raise ExplorerError(f"Request #{number}{owner} is not part of {shown}.", Code.NOT_FOUND)
+    return found
