@@ -1,16 +1,21 @@
-"""Progress reports and cancellation for long work, without a parameter on every function."""
+"""Progress reports, cancellation and time limits, without a parameter on every function."""
 
 from __future__ import annotations
 
+import contextlib
+import numbers
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TypeVar
 
 from .errors import Code, ExplorerError
 
 T = TypeVar("T")
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
+_limits: ContextVar[tuple[_Limit, ...]] = ContextVar("limits", default=())
 
 
 class Job:
@@ -36,11 +41,61 @@ class Job:
         return self._cancelled.is_set()
 
 
+@dataclass
+class _Limit:
+    end: float
+    message: str
+
+
+def check_timeout(timeout: object) -> None:
+    """Refuse what cannot be a `timeout` argument."""
+    if timeout is None:
+        return
+    if isinstance(timeout, bool) or not (isinstance(timeout, numbers.Real) and float(timeout) > 0):
+        raise ExplorerError(f"timeout is a number of seconds above 0, or None; got {timeout!r}.")
+
+
+@contextlib.contextmanager
+def time_limit(
+    timeout: float | None, subject: str = "The work", outcome: str = "it was stopped."
+) -> Iterator[None]:
+    """Have `check_cancelled` raise DeadlineExceeded in this block, after `timeout` seconds.
+
+    None sets no limit. Limits may be nested, and all of them hold.
+    """
+    check_timeout(timeout)
+    limits = _limits.get()
+    if timeout is not None:
+        message = f"{subject} had not finished after {float(timeout):g} s, so {outcome}"
+        limits += (_Limit(time.monotonic() + timeout, message),)
+    token = _limits.set(limits)
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+
+
+@contextlib.contextmanager
+def clock_stopped() -> Iterator[None]:
+    """Leave this block out of the time limits, as for the wait for a process to start."""
+    limits, started = _limits.get(), time.monotonic()
+    token = _limits.set(())
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+        for limit in limits:
+            limit.end += time.monotonic() - started
+
+
 def check_cancelled() -> None:
-    """Raise if the current job has been cancelled. Call it while waiting or looping."""
+    """Raise if the job is cancelled or a time limit has passed. Call it in a wait or a loop."""
     job = _current.get()
     if job is not None and job.cancelled:
         raise ExplorerError("Cancelled.", Code.CANCELLED)
+    for limit in _limits.get():
+        if time.monotonic() > limit.end:
+            raise ExplorerError(limit.message, Code.DEADLINE_EXCEEDED)
 
 
 def report(message: str, fraction: float | None = None) -> None:

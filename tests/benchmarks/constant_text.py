@@ -6,7 +6,7 @@ import jax  # noqa: F401  (jaxlib logs noisily if it is imported first)
 import numpy as np
 from jaxlib import _hlo
 
-from xla_explorer.engine.backend import hlo_text
+from xla_explorer.engine.worker_side.compiler import hlo_text
 from xla_explorer.hlo import Shape
 from xla_explorer.hlo.literals import format_literal, parse_literal
 

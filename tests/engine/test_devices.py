@@ -9,7 +9,8 @@ import pytest
 import xla_explorer as xe
 from support.running import DOUBLE, SUM, assert_next_run_works, hlo, refused
 from xla_explorer import engine
-from xla_explorer.engine import hardware, placement
+from xla_explorer.engine import hardware
+from xla_explorer.engine.preparation import placement
 from xla_explorer.engine.tiling import tilings
 
 CPU, GPU = engine.DeviceInfo("cpu", 0, "cpu"), engine.DeviceInfo("cuda", 0, "a GPU")

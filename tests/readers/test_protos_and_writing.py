@@ -6,7 +6,7 @@ import pytest
 import xla_explorer as xe
 from support.reading import HLO, STABLEHLO, opcodes
 from xla_explorer import engine
-from xla_explorer.engine import translation
+from xla_explorer.engine.tasks import translation
 from xla_explorer.protos import hlo
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)

@@ -7,7 +7,7 @@ from google.protobuf import text_format
 
 import xla_explorer as xe
 from support.reading import HLO
-from xla_explorer.engine import translation
+from xla_explorer.engine.tasks import translation
 from xla_explorer.protos import hlo
 
 ATTRIBUTES = """HloModule m, input_output_alias={ {}: (0, {}, may-alias) }

@@ -4,7 +4,7 @@ import csv
 import re
 
 from support import needs
-from xla_explorer.engine import translation
+from xla_explorer.engine.tasks import translation
 from xla_explorer.protos import hlo
 
 HLO = """\

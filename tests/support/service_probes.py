@@ -3,7 +3,7 @@
 import os
 
 from xla_explorer import engine
-from xla_explorer.engine import resident
+from xla_explorer.engine.process import resident
 
 
 def worker_pid(service):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import sources
-from ..engine.staging import stage
+from ..engine.tasks.jax_function import stage
 
 
 def to_jax(

@@ -65,7 +65,8 @@ def _encode(module: Module, format: str | None) -> bytes:
         return module.to_text().encode(errors="replace")
     _check_convertible(module)
 
-    from ..engine import make_runnable, translation
+    from ..engine import make_runnable
+    from ..engine.tasks import translation
 
     if format == "proto":
         return translation.text_to_proto(split_complex_nans(module).to_text())

@@ -1,17 +1,26 @@
 """Compiling and running, in a worker process. The only code that uses jaxlib's private API.
 
-Importing this package does not import jax; `backend` and `runtime`, which the worker uses, do.
+"The kernel" is the user's own process. To follow a run, start at `tasks/execution.py`.
+
+    tasks/        kernel   What other layers ask for: a run, a dump, a conversion. Start here.
+    preparation/  kernel   Checks a `Module`, chooses its devices, and makes a `Program` of it.
+    rewrites/     kernel   The HLO rewrites that preparation uses.
+    process/      both     `call(function, *args)`, and the processes behind it.
+    worker_side/  worker   Compiling, launching and MLIR. Only these import jax at the top.
+
+The modules beside this one are plain data and arithmetic, which both sides use. Importing this
+package does not import jax.
 """
 
 from . import arguments
-from .calls import call, warm_up
-from .execution import Execution, execute
 from .hardware import DeviceInfo
-from .placement import devices, unused_gpu_notice
-from .preparation import device_counts, for_device, prepare
+from .preparation.placement import devices, unused_gpu_notice
+from .preparation.programs import device_counts, for_device, prepare
+from .preparation.runnable import make_runnable
+from .process.calls import call, warm_up
+from .process.resident import Resident
 from .program import Program
-from .resident import Resident
-from .runnable import make_runnable
+from .tasks.execution import Execution, execute
 
 __all__ = [
     "DeviceInfo",

@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from ..hlo import Shape
 from .hardware import DeviceInfo
-from .worker import call_back
+from .process.worker import call_back
 
 
 @dataclass(frozen=True)
 class Program:
-    """Made by `engine.prepare`, and compiled in the worker by `backend.compile_program`."""
+    """Made by `engine.prepare`, and compiled in the worker by `compiler.compile_program`."""
 
     name: str
     language: Literal["hlo", "stablehlo"]

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
-from ..engine import translation
+from ..engine.tasks import translation
 from ..errors import Code, ExplorerError, ParseError
 from ..hlo import Module, Origin
 from ..protos import hlo

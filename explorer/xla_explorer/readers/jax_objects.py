@@ -11,7 +11,8 @@ from dataclasses import replace
 from typing import Any
 
 from .. import engine
-from ..engine import arguments, refinement, tiling
+from ..engine import arguments, tiling
+from ..engine.tasks import refinement
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Origin, Shape
 from ..hlo.origin import CallingConvention
@@ -166,7 +167,7 @@ def _read_lowered(lowered: Any, **more: Any) -> Module:
 
 
 def _read_compiled(compiled: Any) -> Module:
-    from ..engine.backend import hlo_text
+    from ..engine.worker_side.compiler import hlo_text
 
     module = parse_printed(hlo_text(compiled.runtime_executable().hlo_modules()[0]))
     executable = compiled._executable

@@ -8,11 +8,11 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from ..engine import translation
 from ..engine.arguments import convert_argument, static_shape
 from ..engine.old_stablehlo import upgrade_dense_attributes
-from ..engine.preparation import for_device
-from ..engine.refinement import specialize
+from ..engine.preparation.programs import for_device
+from ..engine.tasks import translation
+from ..engine.tasks.refinement import specialize
 from ..errors import ExplorerError, ParseError
 from ..hlo import Module, Origin
 from ..hlo.scanner import Scanner

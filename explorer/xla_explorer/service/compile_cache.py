@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..builder import UserComputation
 from ..engine import DeviceInfo
-from ..engine.held import Loaded
+from ..engine.tasks.store import Loaded
 from ..hlo import Module, Origin
 
 # Enough to step back and forth through a computation's versions.

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, TypeVar
 from .. import engine, progress
 from ..builder import UserComputation, VersionedComputationHandle, lower
 from ..engine import DeviceInfo, Program
-from ..engine.calls import check_timeout
-from ..engine.held import Store, host_leaves
-from ..engine.preparation import study
-from ..engine.wire import POLL_SECONDS
+from ..engine.preparation.programs import study
+from ..engine.process.wire import POLL_SECONDS
+from ..engine.tasks.store import Store, host_leaves
 from ..errors import Code, ExplorerError
 from ..hlo import Module, ProgramShape
+from ..progress import check_timeout
 from ..protos.xla_data import ExecutionProfile
 from .compile_cache import CompileCache, Entry, Key
 from .values import DeviceValue, host_value

@@ -18,7 +18,9 @@ from ..builder import (
     VersionedComputationHandle,
 )
 from ..builder.tracker import DEFAULT_TRACKER, ComputationTracker, SessionModule, versioned
-from ..engine import DeviceInfo, held, placement
+from ..engine import DeviceInfo
+from ..engine.preparation import placement
+from ..engine.tasks import store
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Shape
 from ..protos.xla_data import (
@@ -61,7 +63,7 @@ class Service:
         self._device = device
         self._channels = channels.Channels(ChannelHandle)
         self.tracker = ComputationTracker(functools.partial(channels.claim, own=self._channels))
-        self._store = held.Store()
+        self._store = store.Store()
         self._cache = CompileCache()
         self._data: Registry[GlobalDataHandle, DeviceValue]
         self._data = Registry(GlobalDataHandle, "was unregistered", Code.INVALID_ARGUMENT)
@@ -115,7 +117,7 @@ class Service:
     ) -> ComputationStats:
         """XLA's counts for the unoptimised module: dead code too, and a loop's body once."""
         text = module_of(_target(computation)).to_text()
-        flops, transcendentals = held.count_operations(text, timeout)
+        flops, transcendentals = store.count_operations(text, timeout)
         return ComputationStats(flop_count=flops, transcendental_count=transcendentals)
 
     def compute_constant(
@@ -177,7 +179,7 @@ class Service:
         An array keeps its dtype, unless `shape` asks for a conversion as `xe.run` would make it.
         """
         wanted = shape_for(value, shape)
-        leaves = held.host_leaves(host_value(value, wanted, "value"), wanted)
+        leaves = store.host_leaves(host_value(value, wanted, "value"), wanted)
         place = self._place(device)
         buffers = again_after_restart(lambda: self._store.put(leaves, place))
         return self._data.add(DeviceValue(wanted, place, buffers, "a transfer"))

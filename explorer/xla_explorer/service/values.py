@@ -9,7 +9,7 @@ from typing import Any
 from ..builder.constants import as_constant
 from ..engine import DeviceInfo
 from ..engine.arguments import convert_argument
-from ..engine.held import Buffer
+from ..engine.tasks.store import Buffer
 from ..errors import Code, ExplorerError
 from ..hlo import Shape
 from ..hlo.messages import literal_from_proto

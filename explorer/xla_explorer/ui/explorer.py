@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..builder import ComputationDataHandle, UserComputation
 from ..builder.computation import Version
+from ..builder.finding import Target, find_instruction
 from ..drawing import Drawing, search, warm_up
 from ..engine.arguments import check_seed
-from ..engine.calls import check_timeout
 from ..errors import ExplorerError
 from ..hlo import Instruction, Module
+from ..progress import check_timeout
 from .bridge import Bridge
 from .inputs import RunOptions
 from .screen import Screen
@@ -21,15 +22,12 @@ from .workbench import Workbench
 if TYPE_CHECKING:
     import pandas as pd
 
-Target = str | Instruction | ComputationDataHandle | int
-"""An instruction, its name or `computation/name`; or a data handle or its number."""
-
 
 def explore(
     source: object = None,
     /,
     *args: Any,
-    module: str | None = None,
+    module: str | int | None = None,
     device: str | None = None,
     seed: int | None = None,
     compiler_options: Mapping[str, Any] | None = None,
@@ -163,7 +161,7 @@ class Explorer(Bridge):
         with self._changing():
             self._screen.subjects.undo()
 
-    def load(self, source: object, /, *args: Any, module: str | None = None) -> None:
+    def load(self, source: object, /, *args: Any, module: str | int | None = None) -> None:
         """Show another source in this widget."""
         subject = read(source, args, module)
         with self._changing():
@@ -176,17 +174,15 @@ class Explorer(Bridge):
 
 def _visit(bench: Workbench, target: Target) -> str:
     """Select the target, and return its name."""
-    if isinstance(target, Instruction):
-        # Names repeat between computations, so look for the instruction itself first.
-        parts = bench.require_shown().computations
-        home = next((p.name for p in parts if target.name in p and p[target.name] is target), None)
-        target = f"{home}/{target.name}" if home else target.name
-    if not isinstance(target, str):
-        bench.select_handle(int(bench.require_history().computation.lookup_request(target).handle))
-    elif target in bench.computation_shown:
-        bench.select(None, target)
+    history = bench.history
+    if history and isinstance(target, ComputationDataHandle) and history.computation.accepts(target):
+        target = int(target)
+    if history and isinstance(target, int):
+        bench.select_handle(target)  # This moves to a version that has it.
     else:
-        computation, instruction = bench.require_shown().find(target)
+        computation, instruction = find_instruction(
+            bench.require_shown(), target, near=bench.computation_shown, lowering=bench.lowering
+        )
         bench.select(computation.name, instruction.name)
     assert bench.selection is not None
     return bench.selection[1].name

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ... import engine
-from ...engine.capture import Capture, capture
+from ...engine.tasks.capture import Capture, capture
 from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...hlo.parser import parse_module

@@ -41,11 +41,11 @@ class Machine:
     """Compiles and runs programs with the device, options and callbacks of `program`."""
 
     def __init__(self, program: Program) -> None:
-        from ...engine import backend, runtime
+        from ...engine.worker_side import compiler, launcher
 
-        self._backend, self._runtime = backend, runtime
+        self._backend, self._runtime = compiler, launcher
         self._program = program
-        self._device = backend.jax_devices(program.devices)[0]
+        self._device = compiler.jax_devices(program.devices)[0]
         self._compiled: dict[object, tuple[Program, Any]] = {}
         self._reported = 0.0
         self.deadline = math.inf

@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ... import engine
-from ...engine import placement, preparation
 from ...engine.arguments import bind, leaves
-from ...engine.calls import check_timeout
-from ...engine.execution import is_registered
 from ...engine.failures import MissingTargetError
-from ...engine.linking import link
+from ...engine.preparation import placement, programs
+from ...engine.preparation.linking import link
+from ...engine.tasks.execution import is_registered
 from ...errors import Code, ExplorerError
 from ...hlo import Module
+from ...progress import check_timeout
 from . import recording
 from .blame import Birth
 from .places import Path, callees_of
@@ -168,7 +168,7 @@ def _prepare(
         )
     module = link(module)
     program = engine.prepare(module, device=device, compiler_options=options)
-    study = preparation.study(module)
+    study = programs.study(module)
     manual = any("FullToShard" in each or "GlobalToLocal" in each for each in study.targets)
     if len(program.devices) > 1 and (program.replicas > 1 or program.partitioned or manual):
         raise ExplorerError(

@@ -12,12 +12,12 @@ import numpy as np
 
 from ... import engine
 from ...builder import ComputationDataHandle, UserComputation
-from ...engine import placement
 from ...engine.arguments import convert_argument, leaves
-from ...engine.call_module import Argument, CallSite, Specialised, specialise
-from ...engine.calls import check_timeout
+from ...engine.preparation import placement
+from ...engine.tasks.call_module import Argument, CallSite, Specialised, specialise
 from ...errors import Code, ExplorerError
 from ...hlo import Module, Shape
+from ...progress import check_timeout
 from ...readers.stablehlo import read_stablehlo
 from .attributes import PLATFORMS, Attributes, read_attributes
 from .facts import frontend_attributes
@@ -194,7 +194,7 @@ def _stage(
 ) -> tuple[Any, ...]:
     import jax
 
-    from ...engine.staging import stage
+    from ...engine.tasks.jax_function import stage
 
     def branch(platform: str) -> Callable[..., tuple[Any, ...]]:
         module = _resolve(attributes, arguments, platform, timeout).module

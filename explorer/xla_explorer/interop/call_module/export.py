@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import engine
-from ...engine.call_module import FIRST_PORTABLE, FIRST_WITH_EFFECTS
-from ...engine.portable import to_artifact
+from ...engine.tasks.call_module import FIRST_PORTABLE, FIRST_WITH_EFFECTS
+from ...engine.tasks.portable import to_artifact
 from ...errors import ExplorerError
 from ...hlo import Module
 from ...hlo.element_types import element_type

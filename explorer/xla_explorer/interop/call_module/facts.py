@@ -5,12 +5,7 @@ They are frontend attributes, which XLA ignores, so they last wherever the HLO g
 
 from __future__ import annotations
 
-from ...engine.call_module import (
-    FIRST_PORTABLE,
-    FIRST_WITH_ASSERTIONS,
-    CallSite,
-    Specialised,
-)
+from ...engine.tasks.call_module import FIRST_PORTABLE, FIRST_WITH_ASSERTIONS, CallSite, Specialised
 from ...hlo import Instruction
 from ...hlo.attributes import fields
 from .attributes import Attributes

@@ -10,7 +10,7 @@ from ...builder import lower
 from ...builder.callees import pin
 from ...builder.emitter import unique
 from ...builder.lowering import embed
-from ...engine.call_module import TF_CALL_TARGET
+from ...engine.tasks.call_module import TF_CALL_TARGET
 from ...errors import ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
 from ...hlo.attributes import unquote

@@ -1,6 +1,6 @@
 """Ops that XLA does not have: their definitions, and the JAX functions that compute them."""
 
-from ...engine.linking import LINKERS
+from ...engine.preparation.linking import LINKERS
 from .context import KernelContext, NodeDesc, TensorInfo
 from .definitions import custom_op
 from .facts import wiring_facts

@@ -1,0 +1,1 @@
+"""From a `Module` to a `Program`, in the kernel and without jax. Start at `programs`."""

@@ -1,0 +1,215 @@
+"""From a module to a program: checked, rewritten where it must be, and given its devices."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import os
+import re
+import weakref
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ...errors import ExplorerError
+from ...hlo import Module, Shape
+from ..program import Program
+from ..tasks.refinement import specialize_with_result
+from . import bounded, placement, topology
+from .linking import link
+from .refusals import check_effects, check_runnable, reachable
+from .runnable import free_the_name_main, make_runnable
+
+_TARGET = re.compile(r'custom_call_target="([^"]+)"|custom_call @"?([^\s("]+)')
+_PLATFORM_BY_PREFIX = {
+    "cpu": ("lapack_", "blas_", "xla_ffi_python_cpu", "xla_python_cpu"),
+    "cuda": ("cu_", "cusolver_", "cusparse_", "cublas_", "cuhybrid_"),
+    "rocm": ("hip_", "hipsolver_", "hipsparse_", "hipblas_"),
+    "tpu": ("tpu_custom_call",),
+}
+
+
+class Study:
+    """What is worked out once for each module, and kept for as long as the module is."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = weakref.ref(module)
+        self._codes: dict[tuple[int, int], tuple[str, str]] = {}
+
+    @property
+    def module(self) -> Module:
+        module = self._module()
+        assert module is not None
+        return module
+
+    @cached_property
+    def needs(self) -> topology.Needs:
+        check_runnable(self.module)
+        return topology.needs_of(self.module)
+
+    @cached_property
+    def safe_to_run(self) -> bool:
+        """True, or an error."""
+        check_runnable(self.module)
+        check_effects(self.module)
+        return True
+
+    @cached_property
+    def with_sizes(self) -> Module | None:
+        return bounded.wrap(self.module) if bounded.has_bounds(self.module) else None
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        """The custom-call targets that it names."""
+        module = self.module
+        texts = [module.origin.stablehlo or ""]
+        for computation in module.computations:
+            texts += [
+                i.attribute_text for i in computation.instructions if i.opcode == "custom-call"
+            ]
+        return frozenset(a or b for text in texts for a, b in _TARGET.findall(text))
+
+    @cached_property
+    def platforms(self) -> tuple[str, ...]:
+        """The platforms that it was made for; none if any will do."""
+        return self.module.origin.platforms or tuple(
+            platform
+            for platform, prefixes in _PLATFORM_BY_PREFIX.items()
+            if any(target.startswith(prefixes) for target in self.targets)
+        )
+
+    @cached_property
+    def stablehlo(self) -> str | None:
+        """The module's own StableHLO, unless it has what only gets through by way of HLO.
+
+        That is tuples in the type of `main`, and MHLO ops, which a GPU's compiler refuses.
+        """
+        origin = self.module.origin
+        needs_hlo = re.search(r'@main\(.*tuple<|= "?mhlo\.', origin.stablehlo or "")
+        return None if needs_hlo and origin.has_hlo_form else origin.stablehlo
+
+    @cached_property
+    def largest_dot_operand(self) -> int:
+        dots = (each for _, each in reachable(self.module) if each.opcode == "dot")
+        return max((x.shape.byte_size for dot in dots for x in dot.operands), default=0)
+
+    def code(self, replicas: int, partitions: int) -> tuple[str, str]:
+        """The text to compile, and its digest."""
+        if (replicas, partitions) not in self._codes:
+            text = self.stablehlo
+            if text is None:
+                plain = free_the_name_main(make_runnable(self.module))
+                partitioned = self.needs.partitioned
+                text = topology.fit_to_devices(plain, replicas, partitions, partitioned).to_text()
+            self._codes[replicas, partitions] = text, _digest(text)
+        return self._codes[replicas, partitions]
+
+
+# By identity: modules that are equal can have different origins.
+_studies: dict[int, Study] = {}
+
+
+def study(module: Module) -> Study:
+    found = _studies.get(id(module))
+    if found is None:
+        found = _studies[id(module)] = Study(module)
+        weakref.finalize(module, _studies.pop, id(module), None)
+    return found
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def device_counts(module: Module) -> tuple[int, int]:
+    """The numbers of replicas and of partitions that the module runs on by default."""
+    return topology.counts(module.name, study(module).needs, None, None)
+
+
+def for_device(module: Module, args: Sequence[Any] = (), device: Any = None) -> Module:
+    """The module itself, or its JAX source lowered anew if it does not suit `device` or `args`."""
+    origin = module.origin
+    # Without its StableHLO, the module has been edited, and its source no longer stands for it.
+    remake = origin.stablehlo and getattr(origin.convention, "remake", None)
+    if not remake or (device is None and origin.has_hlo_form):
+        return module
+    platform = None if device is None else placement.choose(device)[0].platform
+    if origin.has_hlo_form and origin.platforms == (platform,):
+        return module
+    remade: Module = remake(args, platform)
+    return remade
+
+
+def prepare(
+    module: Module,
+    *,
+    device: Any = None,
+    compiler_options: Mapping[str, Any] | None = None,
+    replicas: int | None = None,
+    partitions: int | None = None,
+    to_run: bool = True,
+) -> Program:
+    """What to pass, through `engine.call`, to a worker function that compiles `module`.
+
+    Without `to_run`, a module is accepted that compiles but could not run, such as one with infeed.
+    """
+    options = _checked_options(compiler_options)
+    if module.origin.has_hlo_form:
+        module = for_device(module, (), device)
+    module = link(module)
+    known = study(module)
+    if to_run:
+        _ = known.safe_to_run
+    replicas, partitions = topology.counts(module.name, known.needs, replicas, partitions)
+    text, digest = known.code(replicas, partitions)
+    devices = placement.choose(device, replicas * partitions, known.platforms)
+    shape = module.entry.program_shape
+    return Program(
+        module.name,
+        "hlo" if known.stablehlo is None else "stablehlo",
+        text,
+        digest,
+        shape.parameters,
+        shape.result,
+        devices,
+        replicas,
+        partitions,
+        partitioned=partitions > 1 and known.needs.partitioned,
+        options=options,
+        callbacks=module.origin.host_callbacks,
+        in_process=devices[0].platform == "tpu",
+        keeps_layouts=not to_run,
+        largest_dot_operand=known.largest_dot_operand,
+    )
+
+
+def with_shapes(program: Program, arguments: Sequence[Any]) -> Program:
+    """A program of StableHLO with open sizes, made static for these checked arguments."""
+    if not re.search(r"tensor<[\dx]*[?*]", program.text):
+        return program
+    shapes = [
+        shape if value is None or shape.is_tuple else Shape.of(value)
+        for shape, value in zip(program.parameters, arguments, strict=True)
+    ]
+    text, results = specialize_with_result(program.text, shapes, values=arguments)
+    result = results[0] if len(results) == 1 else Shape.tuple_of(results)
+    return dataclasses.replace(
+        program, text=text, digest=_digest(text), parameters=tuple(shapes), result=result
+    )
+
+
+def _checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping) or not all(isinstance(key, str) for key in options):
+        raise ExplorerError(f"compiler_options maps XLA's option names to values; got {options!r}.")
+    checked = {}
+    for key, value in options.items():
+        if key == "xla_dump_to" and value:  # The worker may be in another folder.
+            value = os.path.abspath(value)
+        if not isinstance(value, str | bool | int | float):
+            raise ExplorerError(
+                f"The option {key} takes a string, a flag or a number, not {value!r}."
+            )
+        checked[key] = value
+    return checked

@@ -1,0 +1,128 @@
+"""What must not reach XLA, because it would hang, crash or give made-up numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...errors import Code, ExplorerError
+from ...hlo import Computation, Instruction, Module
+from ...hlo.element_types import ELEMENT_TYPES
+from ...hlo.literals import is_elided
+
+_NO_PEER = "it waits for a partner on its channel, and a run here has none"
+_CANNOT_RUN = {
+    "infeed": "it waits for the host to feed it data, and nothing here does; use a parameter",
+    "outfeed": "it waits for the host to take its data, and nothing here does; return the value",
+    "send": _NO_PEER,
+    "recv": _NO_PEER,
+    "host-compute": "it hands work to a host program that XLA no longer has",
+    "collective-broadcast": "XLA's CPU back end does not implement it; use all-gather",
+}
+_FULL_DUMP = (
+    "XLA would fill the gap with arbitrary numbers. For a full dump, add "
+    "--xla_dump_large_constants=true to XLA_FLAGS or dump with --xla_dump_hlo_as_proto; "
+    "from JAX, pass the Lowered or Compiled object itself in place of its text."
+)
+_CALLBACK = re.compile(
+    r'custom_call_target="xla_(?:ffi_)?(?:partitioned_|buffer_)?python_\w*callback'
+)
+
+
+def reachable(module: Module) -> Iterator[tuple[Computation, Instruction]]:
+    """The instructions of the entry and of all that it calls."""
+    for name in module.call_graph.post_order(module.entry.name):
+        computation = module.computation(name)
+        for instruction in computation.instructions:
+            yield computation, instruction
+
+
+def check_runnable(module: Module) -> None:
+    """Raise if the module cannot be compiled to mean what it says."""
+    if "dense_resource<__elided__>" in (module.origin.stablehlo or ""):
+        raise ExplorerError(
+            f"{module.name} has constants whose values were left out (dense_resource<__elided__>). "
+            "Print the module again without large_elements_limit, or save it as bytecode.",
+            Code.FAILED_PRECONDITION,
+        )
+    if module.origin.incomplete or module.call_graph.missing_callees:
+        why = " ".join(module.warnings) or "It calls computations that it does not define."
+        message = f"Part of {module.name} is missing, so it cannot run. {why}"
+        raise ExplorerError(message, Code.FAILED_PRECONDITION)
+    if not module.origin.has_hlo_form:
+        return
+    for computation, instruction in reachable(module):
+        if instruction is computation.root:
+            _check_parameters(computation)
+        _check(instruction, computation)
+
+
+def check_effects(module: Module) -> None:
+    """Raise if the module compiles, but waits for or calls something that is not there."""
+    for computation, instruction in reachable(module):
+        opcode = instruction.opcode.removeprefix("stablehlo.").replace("_", "-")
+        if '"xla.host_compute"' in instruction.attribute_text:
+            opcode = "host-compute"
+        if opcode in _CANNOT_RUN:
+            raise ExplorerError(
+                f"{opcode} ({instruction.name} in {computation.name}) can be built and drawn but "
+                f"not run: {_CANNOT_RUN[opcode]}.",
+                Code.UNIMPLEMENTED,
+            )
+        if not module.origin.host_callbacks and _CALLBACK.search(instruction.attribute_text):
+            raise ExplorerError(
+                f"{instruction.name} calls back into Python (jax.debug.print, jax.pure_callback "
+                "or the like), and a saved module does not hold the Python function. Run the JAX "
+                "function, or its Lowered object, in place of the text.",
+                Code.FAILED_PRECONDITION,
+            )
+
+
+def _check_parameters(computation: Computation) -> None:
+    numbers = [int(each.payload) for each in computation.parameters]
+    if numbers != list(range(len(numbers))):
+        raise ExplorerError(
+            f"The parameters of {computation.name} must be numbered 0, 1, 2, ... with no gap or "
+            f"repeat, but they are {numbers[:20]}.",
+            Code.FAILED_PRECONDITION,
+        )
+
+
+def _check(instruction: Instruction, computation: Computation) -> None:
+    opcode, shape = instruction.opcode, instruction.shape
+    where = f"{instruction.name} in {computation.name}"
+    for leaf in shape.leaves():
+        if leaf.element_type.startswith("f6e") or (
+            leaf.is_array and leaf.element_type not in ELEMENT_TYPES
+        ):
+            message = f"{where} is {leaf}, and XLA cannot run that element type."
+            raise ExplorerError(message, Code.UNIMPLEMENTED)
+    if opcode == "constant" and is_elided(instruction):
+        message = f"The constant {where} was printed as {{...}}, without its values. {_FULL_DUMP}"
+        raise ExplorerError(message, Code.FAILED_PRECONDITION)
+    if opcode == "custom-call" and instruction.attributes.get("custom_call_target", '""') == '""':
+        raise ExplorerError(
+            f"custom-call {where} names no target, so it cannot run.", Code.NOT_FOUND
+        )
+    if opcode not in ("get-tuple-element", "reshape"):
+        return
+    if len(instruction.operand_names) != 1:
+        raise ExplorerError(f"{opcode} {where} takes one operand.")
+    given = instruction.operands[0].shape
+    if opcode == "reshape" and given.size != shape.size:
+        raise ExplorerError(
+            f"reshape {where} cannot make the {given.size} elements of {given} "
+            f"into the {shape.size} of {shape}."
+        )
+    if opcode == "get-tuple-element":
+        index = instruction.attributes.get("index", "")
+        if not given.is_tuple:
+            raise ExplorerError(f"get-tuple-element {where} needs a tuple, and got {given}.")
+        if not index.isdecimal() or int(index) >= len(given.tuple_shapes):
+            raise ExplorerError(
+                f"get-tuple-element {where} has index={index}, "
+                f"and its operand has {len(given.tuple_shapes)} elements."
+            )
+        element = given.tuple_shapes[int(index)]
+        if not element.matches(shape) and not element.dynamic_dimensions + shape.dynamic_dimensions:
+            raise ExplorerError(f"{where} is declared {shape}, but element {index} is {element}.")

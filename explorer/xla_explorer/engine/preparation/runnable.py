@@ -1,0 +1,75 @@
+"""Rewriting a module into one that the compiler accepts, and that computes the same."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from functools import partial
+
+from ...hlo import Computation, Instruction, Module
+from ...hlo.attributes import join_attributes
+from ...hlo.complex_constants import split_complex_nans
+from ..rewrites import gaps, mixed_precision, optimized
+from ..rewrites.editor import Editor, Rule, rewrite
+from .linking import link
+from .refusals import check_runnable
+from .topology import PARTITIONED, is_partitioned
+
+_KEPT_IN_THE_HEADER = ("replica_count", "num_partitions", "frontend_attributes")
+_DONATIONS = ("input_output_alias", "buffer_donor")
+
+
+def make_runnable(module: Module) -> Module:
+    """The module as plain HLO without layouts, or an error that says why it cannot run.
+
+    Every instruction that the entry can reach keeps its computation, its name and its value. A
+    fusion becomes a call, and an instruction that takes several others ends in one with its name.
+    The result has no origin, so it is its HLO that gets compiled.
+    """
+    module = link(module)
+    check_runnable(module)
+    scheduled = module.attributes.get("is_scheduled") == "true"
+    reached = set(module.call_graph.post_order(module.entry.name))
+    computations = [
+        Computation(each.name, each.instructions, each.root.name) if each.attribute_text else each
+        for each in module.computations
+        if each.name in reached
+    ]
+    kept = _KEPT_IN_THE_HEADER + (() if scheduled else _DONATIONS)
+    header = {key: value for key, value in module.attributes.items() if key in kept}
+    if "input_output_alias" in header:  # XLA has to copy an array that NumPy owns.
+        header["input_output_alias"] = header["input_output_alias"].replace("must-", "may-")
+    if scheduled and is_partitioned(module):
+        header["frontend_attributes"] = f'{{{PARTITIONED}="true"}}'
+    plain = module.replace(computations=computations, attribute_text=join_attributes(header))
+    rules: list[Rule] = [optimized.undo_back_end, optimized.drop_layouts, gaps.fill_gaps]
+    if scheduled:
+        rules[1:1] = [optimized.drop_bookkeeping, partial(mixed_precision.separate, plain)]
+    for rule in rules:
+        plain = rewrite(plain, rule)
+    return split_complex_nans(plain)
+
+
+def free_the_name_main(module: Module) -> Module:
+    """On the way to StableHLO the entry is named `main`, and is confused with any other `main`."""
+    if module.entry.name == "main" or not module.has_computation("main"):
+        return module
+    name = next(f"main.{n}" for n in itertools.count(1) if not module.has_computation(f"main.{n}"))
+
+    def redirect(edit: Editor, instruction: Instruction) -> Instruction | None:
+        changed = {
+            key: re.sub(r"(?<![\w.-])main(?![\w.-])", name, instruction.attributes[key])
+            for key, callee in instruction.callees
+            if callee == "main"
+        }
+        return (
+            instruction.replace(attributes={**instruction.attributes, **changed})
+            if changed
+            else None
+        )
+
+    computations = [
+        Computation(name, each.instructions, each.root.name) if each.name == "main" else each
+        for each in rewrite(module, redirect).computations
+    ]
+    return module.replace(computations=computations)

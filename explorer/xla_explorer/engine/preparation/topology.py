@@ -1,0 +1,151 @@
+"""How many replicas and partitions a module runs on."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from dataclasses import dataclass
+
+from ...errors import ExplorerError
+from ...hlo import Instruction, Module
+from ...hlo.attributes import integers
+from ..rewrites.editor import Editor, braces, rewrite, without
+from .refusals import reachable
+
+PARTITIONED = "xla_explorer_partitioned"
+"""A header attribute that stands in for `is_scheduled` as the sign that partitioning is over."""
+_MOST_DEVICES = 4096
+_MANUAL = re.compile(
+    r"SPMDFullToShardShape|ManualComputation|manual_computation|GlobalToLocal|\bmanual\b"
+)
+_COLLECTIVES = ("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "collective-permute")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a module says of its devices. A count is 1 where it says nothing."""
+
+    replicas: int
+    partitions: int
+    devices: int
+    """The least number of replicas times partitions."""
+    sharded_over: frozenset[int]
+    """The device counts of its tiled shardings."""
+    partitioned: bool
+    """Whether its shapes are already those of one partition."""
+
+
+def is_partitioned(module: Module) -> bool:
+    return _stated(module, "num_partitions", "num_partitions") > 1 and (
+        module.attributes.get("is_scheduled") == "true" or PARTITIONED in module.attribute_text
+    )
+
+
+def _stated(module: Module, hlo_key: str, mlir_key: str) -> int:
+    found = re.search(rf"mhlo\.{mlir_key} = (\d+)", module.origin.stablehlo or "")
+    text = found[1] if found else module.attributes.get(hlo_key, "1")
+    return max(1, int(text)) if text.isdecimal() else 1
+
+
+def needs_of(module: Module) -> Needs:
+    replicas = _stated(module, "replica_count", "num_replicas")
+    partitions = _stated(module, "num_partitions", "num_partitions")
+    devices, sharded_over, manual, communicates = 1, set[int](), False, False
+    for _, instruction in reachable(module) if module.origin.has_hlo_form else ():
+        if "sharding=" in instruction.attribute_text or instruction.opcode == "custom-call":
+            manual |= any(
+                _MANUAL.search(instruction.attributes.get(key, ""))
+                for key in ("sharding", "custom_call_target")
+            )
+            sharded_over |= _device_counts(instruction)
+        opcode = instruction.opcode.removesuffix("-start")
+        communicates |= opcode == "partition-id"
+        if opcode in _COLLECTIVES:
+            count, among = _named_devices(instruction), _among(instruction)
+            communicates |= among != "replicas"
+            if among == "devices":
+                devices = max(devices, count)
+            elif among == "partitions":
+                partitions = max(partitions, count)
+            else:
+                replicas = max(replicas, count)
+    if manual:
+        partitions = max(partitions, *sharded_over, 1)
+    partitioned = is_partitioned(module) or (communicates and not manual)
+    return Needs(replicas, partitions, devices, frozenset(sharded_over), partitioned)
+
+
+def _device_counts(instruction: Instruction) -> set[int]:
+    grids = re.findall(r"devices=\[([\d,]+)\]", instruction.attributes.get("sharding", ""))
+    return {math.prod(integers(grid)) for grid in grids} - {1}
+
+
+def _among(instruction: Instruction) -> str:
+    """What the numbers in a collective's groups count."""
+    given = instruction.attributes
+    if given.get("use_global_device_ids") == "true":
+        return "devices"
+    moves = instruction.opcode.startswith(("all-to-all", "collective-permute"))
+    return "partitions" if moves and given.get("channel_id", "0") != "0" else "replicas"
+
+
+def _named_devices(instruction: Instruction) -> int:
+    given = instruction.attributes
+    groups = given.get("replica_groups") or given.get("source_target_pairs", "")
+    if groups.startswith("mesh"):
+        return math.prod(map(int, re.findall(r"=\s*(\d+)", groups.partition("]")[0])))
+    if groups.startswith("["):
+        return math.prod(integers(groups.partition("]")[0]))
+    return max(integers(groups), default=0) + 1
+
+
+def counts(
+    name: str, needs: Needs, replicas: int | None, partitions: int | None
+) -> tuple[int, int]:
+    """The numbers of replicas and partitions to run: those asked for, or else the module's own."""
+    for word, asked, least in (
+        ("replicas", replicas, needs.replicas),
+        ("partitions", partitions, needs.partitions),
+    ):
+        if asked is None:
+            continue
+        if not isinstance(asked, numbers.Integral) or isinstance(asked, bool) or asked < 1:
+            raise ExplorerError(f"{word} is a whole number from 1 up, or None; got {asked!r}.")
+        if asked < least:
+            raise ExplorerError(f"{name} is written for {least} {word}, and got {word}={asked}.")
+    copies = int(replicas or needs.replicas)
+    parts = int(partitions or max(needs.partitions, -(-needs.devices // copies)))
+    if copies * parts < needs.devices:
+        raise ExplorerError(f"{name} names {needs.devices} devices, and got {copies * parts}.")
+    if parts > 1 and not needs.partitioned and (other := sorted(needs.sharded_over - {parts})):
+        raise ExplorerError(
+            f"{name} has a sharding over {other[0]} devices, and partitions={parts}."
+        )
+    if copies * parts > _MOST_DEVICES:
+        raise ExplorerError(f"At most {_MOST_DEVICES} devices can be used, not {copies * parts}.")
+    return copies, parts
+
+
+def fit_to_devices(module: Module, replicas: int, partitions: int, partitioned: bool) -> Module:
+    """The last changes to runnable HLO, which depend on the numbers of devices."""
+    # jaxlib aborts on a tiled parameter or result unless the tiles cover all replicas too.
+    edges = (*module.entry.parameters, module.entry.root) if replicas > 1 else ()
+    at_the_edge = set(map(id, edges))
+
+    def unshard(edit: Editor, instruction: Instruction) -> Instruction | None:
+        if "sharding" in instruction.attributes and (partitioned or id(instruction) in at_the_edge):
+            return instruction.replace(attributes=without(instruction, "sharding"))
+        return None
+
+    def list_groups(edit: Editor, instruction: Instruction) -> Instruction | None:
+        """An all-to-all with no groups means everyone, but compiles only if it lists them."""
+        if instruction.opcode != "all-to-all":
+            return None
+        if integers(instruction.attributes.get("replica_groups", "")):
+            return None
+        count = partitions if _among(instruction) == "partitions" else replicas
+        groups = {"replica_groups": f"{{{braces(range(count))}}}"}
+        return instruction.replace(attributes={**instruction.attributes, **groups})
+
+    return rewrite(rewrite(module, unshard) if partitions > 1 else module, list_groups)

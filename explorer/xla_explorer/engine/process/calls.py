@@ -1,0 +1,162 @@
+"""Calling a function where a crash or a hang of XLA cannot reach the kernel."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import contextvars
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from typing import Any, TypeVar, cast
+
+from ... import progress
+from ...errors import Code, ExplorerError
+from ..failures import as_explorer_error
+from ..hardware import everything_in_process
+from ..program import Program
+from . import resident, wire
+from .children import Worker
+from .pool import Pool
+from .resident import Home, Resident
+
+T = TypeVar("T")
+_pool = Pool()
+atexit.register(lambda: _pool.close())
+
+
+def _forget_pool() -> None:
+    global _pool
+    _pool = Pool()
+    for home in list(resident.HOMES.values()):
+        home.lost_because = "this process was forked from the one that owns the worker"
+
+
+if hasattr(os, "register_at_fork"):
+    # A fork of the kernel must not talk on the connections that it inherited.
+    os.register_at_fork(after_in_child=_forget_pool)
+
+
+def warm_up() -> None:
+    """Start a worker in the background, if there is none. Returns at once."""
+    if not everything_in_process():
+        _pool.warm_up()
+
+
+def call(
+    function: Callable[..., T], *args: Any, timeout: float | None = None, in_process: bool = False
+) -> T:
+    """`function(*args)`, in a worker process. Safe to use from several threads at once.
+
+    `function` must be importable by its name, and arguments and result must pickle. Whatever goes
+    wrong is raised as an ExplorerError, apart from KeyboardInterrupt. A time-out, Interrupt or
+    cancelled job ends that worker. A `progress.time_limit` holds as `timeout` does, and neither
+    counts the wait for a worker to start.
+    `progress.report` works inside `function`, and `tempfile` there makes nothing that outlasts it.
+
+    It runs on a thread of this process if `in_process` is set, if an argument is a `Program` that
+    needs that, or if an argument is a `Resident` that was made here.
+    """
+    progress.check_timeout(timeout)
+    progress.check_cancelled()
+    programs = [each for each in args if isinstance(each, Program)]
+    if (
+        in_process
+        or everything_in_process()
+        or any(each.in_process for each in programs)
+        or any(isinstance(each, Resident) and each.home is None for each in args)
+    ):
+        return _call_here(function, args, timeout)
+    request, home = _pack(function, args)
+    callbacks = programs[0].callbacks if programs else ()
+    pool = _pool
+    while True:
+        # Waiting for one worker in particular is waiting for XLA. Any other wait is for a start.
+        with _limit(timeout) if home else progress.clock_stopped():
+            worker = pool.acquire(home)
+        if not worker.line.ended():
+            break
+        pool.discard(worker, "its process was ended from outside")
+    try:
+        with _limit(timeout):
+            kind, content = _converse(worker, request, callbacks)
+    except EOFError:
+        raise pool.discard(worker, "XLA crashed and the worker restarted") from None
+    except BaseException:
+        pool.discard(worker, "a run was stopped and the worker restarted")
+        raise
+    pool.give_back(worker)
+    if kind == "error":
+        raise content
+    return cast(T, content)
+
+
+def _pack(
+    function: Callable[..., Any], args: Sequence[Any]
+) -> tuple[list[memoryview], Home | None]:
+    homes: set[Home] = set()
+
+    def reduce(value: Any) -> Any:
+        if isinstance(value, Resident) and value.home is not None:
+            homes.add(value.home)
+            return resident.look_up, (value.key,)
+        return NotImplemented
+
+    try:
+        request = wire.pack((function, args), reduce)
+    except Exception as error:
+        raise ExplorerError(f"This cannot be sent to the worker process: {error}") from error
+    lost = [home for home in homes if home.lost_because]
+    if len(homes) > 1 and not lost:
+        raise ExplorerError("These values are in different workers.", Code.FAILED_PRECONDITION)
+    return request, next(iter(lost or homes), None)
+
+
+def _limit(
+    timeout: float | None, fate: str = "it was stopped"
+) -> contextlib.AbstractContextManager[None]:
+    advice = "Look for a loop that never ends, or allow a longer timeout."
+    return progress.time_limit(timeout, "XLA", f"{fate}. {advice}")
+
+
+def _converse(
+    worker: Worker, request: Sequence[memoryview], callbacks: Sequence[Callable[..., Any]]
+) -> tuple[str, Any]:
+    released, waiting = worker.home.released, progress.check_cancelled
+    worker.line.send(wire.pack([released.popleft() for _ in range(len(released))]), waiting)
+    worker.line.send(request, waiting)
+    while True:
+        kind, content = wire.unpack(worker.line.receive(waiting))
+        if kind == "progress":
+            progress.report(*content)
+        elif kind == "callback":
+            index, args = content
+            try:
+                answer = wire.pack(callbacks[index](*args))
+            except Exception as error:
+                message = f"A Python callback failed with {type(error).__name__}: {error}"
+                raise ExplorerError(message, Code.UNKNOWN) from error
+            worker.line.send(answer, waiting)
+        else:
+            return kind, content
+        waiting()
+
+
+def _call_here(function: Callable[..., T], args: Sequence[Any], timeout: float | None) -> T:
+    """XLA ignores signals, so it gets a thread, which we can at least stop waiting for."""
+    outcome: futures.Future[T] = futures.Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(*args))
+        except Exception as error:
+            outcome.set_exception(as_explorer_error(error))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    with _limit(timeout, "it was left to itself (in this process nothing can stop it)"):
+        while not futures.wait([outcome], wire.POLL_SECONDS).done:
+            progress.check_cancelled()
+    return outcome.result()

@@ -1,0 +1,121 @@
+"""Running a module: the kernel's side."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import Code, ExplorerError
+from ...hlo import Module
+from ...progress import check_timeout
+from ..arguments import bind, leaves, nest, require_memory
+from ..failures import MissingTargetError
+from ..hardware import DeviceInfo
+from ..preparation import bounded
+from ..preparation.linking import link
+from ..preparation.programs import for_device, prepare, study, with_shapes
+from ..process.calls import call
+from ..program import Outcome, Program
+
+
+@dataclass(frozen=True, eq=False)
+class Execution:
+    value: Any
+    """The result as `xe.run` gives it."""
+    result: Any
+    """The entry's own result: an array, None for a token, or a nested tuple of those."""
+    arguments: tuple[Any, ...]
+    """One for each parameter of the entry, converted or generated."""
+    devices: tuple[DeviceInfo, ...]
+    per_device: tuple[Any, ...]
+    """What each of `devices` holds of `result`: a replica's value, or a partition's tiles."""
+    replicas: int
+    partitions: int
+    compile_seconds: float
+    """0 on a cache hit."""
+    run_seconds: float
+    cache_hit: bool
+
+    @property
+    def device(self) -> DeviceInfo:
+        return self.devices[0]
+
+
+def execute(
+    module: Module,
+    args: Sequence[Any] = (),
+    *,
+    device: Any = None,
+    seed: int | None = None,
+    compiler_options: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    replicas: int | None = None,
+    partitions: int | None = None,
+) -> Execution:
+    """Check the arguments, compile and run. The options are those of `xe.run`."""
+    check_timeout(timeout)
+    module = link(for_device(module, args, device))
+    with_sizes = study(module).with_sizes
+    program = prepare(
+        with_sizes or module,
+        device=device,
+        compiler_options=compiler_options,
+        replicas=replicas,
+        partitions=partitions,
+    )
+    require_memory(program.result.byte_size, f"The result of {module.name} needs")
+    arguments = bind(module, args, seed, program.copies)
+    flat = list(leaves(arguments))
+    if not module.origin.has_hlo_form:
+        program = with_shapes(program, arguments)
+    shape = program.result
+    if with_sizes:
+        if program.copies > 1:
+            raise ExplorerError("Bounded sizes need a run on one replica.", Code.UNIMPLEMENTED)
+        shape = module.entry.root.shape
+        flat = bounded.pad([s for p in module.entry.parameters for s in p.shape.leaves()], flat)
+    outcome = _call_where_the_targets_are(program, flat, timeout)
+    results = bounded.cut(shape, outcome.leaves) if with_sizes else outcome.leaves
+    result = nest(shape, iter(results))
+    per_device = tuple(nest(shape, iter(each)) for each in outcome.leaves_per_device)
+    convention = module.origin.convention
+    return Execution(
+        value=result if convention is None else convention.unflatten(result),
+        result=result,
+        arguments=arguments,
+        devices=program.devices,
+        per_device=(result,) if with_sizes or not per_device else per_device,
+        replicas=program.replicas,
+        partitions=program.partitions,
+        compile_seconds=outcome.compile_seconds,
+        run_seconds=outcome.run_seconds,
+        cache_hit=outcome.cache_hit,
+    )
+
+
+def _call_where_the_targets_are(
+    program: Program, flat: list[Any], timeout: float | None
+) -> Outcome:
+    try:
+        return call(_run, program, flat, timeout=timeout)
+    except MissingTargetError as missing:
+        # Native code that the user registered with jax exists only in this process.
+        if program.in_process or not is_registered(missing.target, program.devices[0].platform):
+            raise
+    return call(_run, program, flat, timeout=timeout, in_process=True)
+
+
+def is_registered(target: str, platform: str) -> bool:
+    if "jax" not in sys.modules:
+        return False
+    from ..worker_side.compiler import has_target
+
+    return has_target(target, platform)
+
+
+def _run(program: Program, flat: Sequence[Any]) -> Outcome:
+    from ..worker_side.launcher import run
+
+    return run(program, flat)

@@ -1,0 +1,197 @@
+"""A module as a JAX function. It is traced and run by the caller's own jax, in this process."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...errors import Code, ExplorerError
+from ...hlo import Module, Shape
+from ...hlo.element_types import element_type_of
+from .. import arguments
+from ..preparation.linking import link
+from ..preparation.programs import for_device, prepare, study, with_shapes
+from ..process.calls import call
+from ..program import Program
+
+_RANKS = {"pred": 0, "signed": 1, "unsigned": 1, "float": 2, "complex": 3}
+_WIDE = ("f64", "s64", "u64", "c128")
+
+
+def stage(module: Module) -> Callable[..., Any]:
+    """A function that takes and returns what `execute` does, but as JAX arrays or tracers."""
+    module = link(module)
+    _check(module)
+    static = functools.cache(lambda: _portable(prepare(module)))
+    if module.origin.has_hlo_form:
+        static()
+
+    def function(*args: Any) -> Any:
+        import jax
+
+        made = module if module.origin.has_hlo_form else for_device(module, args)
+        values = arguments.bind(made, args, convert=_convert)
+        if made is module and module.origin.has_hlo_form:
+            program, code = static()
+        elif made.origin.has_hlo_form:
+            program, code = _portable(prepare(made))
+        else:
+            program, code = _portable(with_shapes(prepare(made), values))
+        arrays = [each for each in arguments.leaves(values) if each is not None]
+        shapes = [leaf for leaf in program.result.leaves() if not leaf.is_token]
+        with _precision(program, arrays):
+            avals = tuple(jax.core.ShapedArray(each.dimensions, each.dtype) for each in shapes)
+            outputs = iter(_primitive().bind(*arrays, code=code, results=avals, name=module.name))
+        flat = (None if leaf.is_token else next(outputs) for leaf in program.result.leaves())
+        result, convention = arguments.nest(program.result, flat), made.origin.convention
+        return result if convention is None else convention.unflatten(result)
+
+    function.__name__ = function.__qualname__ = module.name
+    function.__doc__ = f"{module.name}{module.entry.program_shape}"
+    return function
+
+
+def _check(module: Module) -> None:
+    known = study(module)
+    if module.origin.host_callbacks:
+        reason = "it has Python callbacks. Call the JAX function that it came from"
+    elif known.needs.replicas > 1 or (known.needs.partitioned and known.needs.partitions > 1):
+        reason = "it is one device's share of a program. Use xe.run, which simulates the devices"
+    elif known.with_sizes:
+        reason = "jax has no arrays with bounded sizes. Use xe.run"
+    else:
+        return
+    raise ExplorerError(f"{module.name} cannot be a JAX function: {reason}.", Code.UNIMPLEMENTED)
+
+
+def _is_traced(value: Any) -> bool:
+    import jax
+
+    return isinstance(value, jax.core.Tracer)
+
+
+def _convert(value: Any, shape: Shape, name: str, copies: int) -> Any:
+    """As `convert_argument`, but arrays stay on their devices and tracers stay tracers."""
+    import jax
+    import jax.numpy as jnp
+
+    if shape.is_tuple and isinstance(value, tuple | list) and len(value) == len(shape.tuple_shapes):
+        pairs = enumerate(zip(value, shape.tuple_shapes, strict=True))
+        return tuple(_convert(*pair, f"{name}[{index}]", copies) for index, pair in pairs)
+    if isinstance(value, list | tuple) and any(map(_is_traced, jax.tree.leaves(value))):
+        value = jnp.asarray(value) if shape.is_array else value
+    if not (shape.is_array and isinstance(value, jax.Array)):
+        return arguments.convert_argument(value, shape, name)
+    if jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
+        value = jax.random.key_data(value)
+    if value.dtype == shape.dtype and arguments.fits(value.shape, shape):
+        return value
+    if not _is_traced(value):
+        return arguments.convert_argument(value, shape, name)
+    given, wanted = element_type_of(value.dtype), element_type_of(shape.dtype)
+    # A tracer's values are unknown, so only conversions that keep every integer are made.
+    narrows = _RANKS[given.kind] == _RANKS[wanted.kind] == 1 and not (
+        value.weak_type or (given.bits < wanted.bits and wanted.kind in (given.kind, "signed"))
+    )
+    sized = all(isinstance(size, numbers.Integral) for size in value.shape)
+    if (
+        _RANKS[given.kind] > _RANKS[wanted.kind]
+        or narrows
+        or not (sized and arguments.fits(value.shape, shape))
+    ):
+        got = f"{given.name}[{','.join(map(str, value.shape))}]"
+        raise ExplorerError(f"Parameter {name} is {shape.without_layout()}, but got {got}.")
+    return value.astype(jax.dtypes.canonicalize_dtype(shape.dtype))
+
+
+def _precision(program: Program, arrays: Sequence[Any]) -> contextlib.AbstractContextManager[Any]:
+    import jax
+
+    shapes = Shape.tuple_of([*program.parameters, program.result]).leaves()
+    if jax.config.jax_enable_x64 or not any(each.element_type in _WIDE for each in shapes):
+        return contextlib.nullcontext()
+    if any(map(_is_traced, arrays)):
+        raise ExplorerError(
+            f"{program.name} takes or returns 64-bit types, which jax would cut to 32 bits here. "
+            "Make the call that traces it inside `with jax.enable_x64(True):`.",
+            Code.FAILED_PRECONDITION,
+        )
+    scope: contextlib.AbstractContextManager[Any] = jax.enable_x64(True)
+    return scope
+
+
+def _portable(program: Program) -> tuple[Program, bytes]:
+    from ..worker_side.compiler import load_libraries
+
+    load_libraries(program.text)
+    return program, call(_to_bytecode, program)
+
+
+def _to_bytecode(program: Program) -> bytes:
+    """In the worker, since reading and verifying are where a faulty module crashes XLA."""
+    from jax.interpreters import mlir
+    from jaxlib.mlir import ir
+
+    from ..worker_side import compiler, mlir_edits, mlir_fixes
+
+    with mlir.make_ir_context(), ir.Location.unknown():
+        module = mlir_fixes.parse(compiler.to_stablehlo(program))
+        main = mlir_edits.find_main(module)
+        mlir_edits.supply_hidden_arguments(main, None)
+        mlir_edits.return_arrays_only(main)
+        for key in ("arg_attrs", "res_attrs"):  # Layouts and donations are the caller's business.
+            if key in main.attributes:
+                del main.attributes[key]
+        return mlir_edits.bytecode(module)
+
+
+@functools.cache
+def _primitive() -> Any:
+    import jax
+    from jax.extend.core import Primitive
+    from jax.interpreters import ad, batching, mlir
+    from jaxlib.mlir import ir
+    from jaxlib.mlir.dialects import func
+
+    primitive = Primitive("xla_explorer_call")
+    primitive.multiple_results = True
+
+    def lower(context: Any, *args: Any, code: bytes, results: Any, name: str) -> Any:
+        callee, into = ir.Module.parse(code), context.module_context
+        types = ir.SymbolTable(callee.operation)["main"].type.results
+        symbol = mlir.merge_mlir_modules(into.module, name, callee, dst_symtab=into.symbol_table)
+        return func.CallOp(types, ir.FlatSymbolRefAttr.get(symbol), list(args)).results
+
+    def batch(args: Sequence[Any], axes: Sequence[int | None], **params: Any) -> Any:
+        mapped = {
+            at: jax.numpy.moveaxis(args[at], axis, 0)
+            for at, axis in enumerate(axes)
+            if axis is not None
+        }
+        outputs = jax.lax.map(
+            lambda row: primitive.bind(*(row.get(at, x) for at, x in enumerate(args)), **params),
+            mapped,
+        )
+        return outputs, [0] * len(outputs)
+
+    def differentiate(*_: Any, name: str, **__: Any) -> Any:
+        message = (
+            f"{name} is HLO, which jax cannot differentiate. Give it a rule with jax.custom_vjp."
+        )
+        raise ExplorerError(message, Code.UNIMPLEMENTED)
+
+    jitted = jax.jit(primitive.bind, static_argnames=("code", "results", "name"))
+
+    def run(*args: Any, **params: Any) -> Any:
+        with jax.disable_jit(False):
+            return jitted(*args, **params)
+
+    primitive.def_impl(run)
+    primitive.def_abstract_eval(lambda *_, results, **__: results)
+    mlir.register_lowering(primitive, lower)
+    batching.primitive_batchers[primitive] = batch
+    ad.primitive_jvps[primitive] = differentiate
+    return primitive

@@ -1,0 +1,197 @@
+"""Clients, devices and compiling. This side of the engine runs in the worker, and imports jax."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import threading
+import time
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend import backend as jax_backend
+from jax.extend import mlir as jax_mlir
+from jax.interpreters import mlir
+from jaxlib import _hlo, xla_client
+
+from ... import progress
+from ...errors import Code, ExplorerError
+from ...hlo.parser import parse_module
+from ..hardware import DeviceInfo
+from ..process.worker import in_worker
+from ..program import Program
+from .mlir_fixes import parse, use_plain_layouts
+
+_CACHE_SIZE = 64
+_WORTH_COUNTING = 1 << 28
+_PARTITIONER = "sharding-propagation,spmd-partitioning"
+
+
+@dataclass(frozen=True)
+class Executable:
+    loaded: Any
+    """jaxlib's LoadedExecutable."""
+    devices: tuple[Any, ...]
+    bytes_needed: int
+    """On each device, for arguments, results and temporaries, by the compiler's count."""
+    compile_seconds: float
+    cache_hit: bool = False
+
+
+_cache: OrderedDict[tuple[Any, ...], Executable] = OrderedDict()
+_cache_lock = threading.Lock()
+
+
+@functools.cache
+def _present() -> dict[DeviceInfo, Any]:
+    try:
+        jax_backend.backends()
+    except RuntimeError as error:
+        raise ExplorerError(f"jax could not start: {error}", Code.UNAVAILABLE) from error
+    clients = jax_backend.backends()
+    best_first = sorted(clients, key=lambda name: (name == "cpu", clients[name] is not _default()))
+    return {
+        DeviceInfo(platform, index, device.device_kind): device
+        for platform in best_first
+        for index, device in enumerate(clients[platform].local_devices())
+    }
+
+
+def _default() -> Any:
+    return jax_backend.get_backend()
+
+
+def list_devices() -> list[DeviceInfo]:
+    return list(_present())
+
+
+@functools.lru_cache(maxsize=8)
+def _simulated_cpus(count: int) -> tuple[Any, ...]:
+    # A client of our own can have any number of devices, at any time, and jax never sees it.
+    return tuple(xla_client.make_cpu_client(num_devices=count).devices())
+
+
+def jax_devices(wanted: tuple[DeviceInfo, ...]) -> tuple[Any, ...]:
+    """jax's objects for these devices. CPUs beyond those present are simulated."""
+    present = _present()
+    if all(each in present for each in wanted):
+        return tuple(present[each] for each in wanted)
+    if wanted[0].platform == "cpu":
+        return _simulated_cpus(len(wanted))
+    raise ExplorerError(f"{wanted[0]} is no longer present.", Code.UNAVAILABLE)
+
+
+def to_stablehlo(program: Program) -> str | bytes:
+    """The program as MLIR text or bytecode, which is all that the compiler accepts."""
+    if program.language == "stablehlo":
+        return program.text
+    proto = _hlo.hlo_module_from_text(program.text).as_serialized_hlo_module_proto()
+    bytecode: bytes = jax_mlir.hlo_to_stablehlo(proto)
+    return bytecode
+
+
+def has_target(target: str, platform: str) -> bool:
+    """Whether this process has code for a custom-call target."""
+    return target in xla_client.custom_call_targets({"cpu": "Host"}.get(platform, platform.upper()))
+
+
+def load_libraries(text: str) -> None:
+    """Ready the libraries that jax would have readied while lowering. LAPACK crashes otherwise."""
+    if "lapack_" in text or "blas_" in text:
+        from jaxlib import lapack
+
+        lapack._lapack.initialize()
+
+
+def compile_program(program: Program) -> Executable:
+    """Compile, or take from this process's cache. A compile that dumps files is never cached."""
+    settings = (program.replicas, program.partitioned, program.keeps_layouts)
+    key = (program.digest, program.devices, settings, repr(sorted(program.options.items())))
+    # The worker's stand-ins for callbacks serve any program. Real ones belong to one.
+    cacheable = "xla_dump_to" not in program.options and (in_worker() or not program.callbacks)
+    with _cache_lock:
+        if key in _cache and cacheable:
+            _cache.move_to_end(key)
+            return _cache[key]
+    progress.report(f"Compiling {program.name}")
+    devices = jax_devices(program.devices)
+    load_libraries(program.text)
+    started = time.perf_counter()
+    with mlir.make_ir_context():
+        module = parse(to_stablehlo(program))
+        if not program.keeps_layouts:
+            use_plain_layouts(module)
+        loaded = devices[0].client.compile_and_load(
+            module,
+            xla_client.DeviceList(devices),
+            _compile_options(program, devices),
+            list(program.callbacks),
+        )
+    seconds, stats = time.perf_counter() - started, loaded.get_compiled_memory_stats()
+    size = stats.argument_size_in_bytes + stats.output_size_in_bytes + stats.temp_size_in_bytes
+    size += _uncounted_bytes(program, loaded) - stats.alias_size_in_bytes
+    executable = Executable(loaded, devices, size, seconds)
+    if cacheable:
+        with _cache_lock:
+            _cache[key] = dataclasses.replace(executable, compile_seconds=0.0, cache_hit=True)
+            if len(_cache) > _CACHE_SIZE:
+                _cache.popitem(last=False)
+    return executable
+
+
+def _uncounted_bytes(program: Program, loaded: Any) -> int:
+    """XLA does not count a dot's operand that a CPU library makes for itself inside a fusion."""
+    if program.devices[0].platform != "cpu" or program.largest_dot_operand < _WORTH_COUNTING:
+        return 0
+    module = parse_module(loaded.hlo_modules()[0].to_string())
+    fused = [
+        module.computation(name)
+        for computation in module.computations
+        for each in computation.instructions
+        if each.opcode == "fusion"
+        for _, name in each.callees
+    ]
+    dots = (
+        each for computation in fused for each in computation.instructions if each.opcode == "dot"
+    )
+    made = (operand for dot in dots for operand in dot.operands if operand.opcode != "parameter")
+    return max((each.shape.byte_size for each in made), default=0)
+
+
+def _compile_options(program: Program, devices: tuple[Any, ...]) -> Any:
+    assignment = np.array([each.id for each in devices]).reshape(program.replicas, -1)
+    overrides = dict(program.options)
+    if program.partitioned:  # XLA insists on the partitioner's pipeline, but not on its passes.
+        disabled = overrides.get("xla_disable_hlo_passes")
+        overrides["xla_disable_hlo_passes"] = (
+            f"{disabled},{_PARTITIONER}" if disabled else _PARTITIONER
+        )
+    options = jax_backend.get_compile_options(
+        program.replicas, program.partitions, assignment, env_options_overrides=overrides
+    )
+    build = options.executable_build_options
+    if program.partitions > 1:
+        build.use_shardy_partitioner = "sdy." in program.text and not program.partitioned
+        build.allow_spmd_sharding_propagation_to_output = [program.copies == 1]
+    return options
+
+
+def optimized_text(executable: Executable) -> str:
+    """The HLO that the compiler ended with, with its metadata and every constant in full."""
+    return hlo_text(executable.loaded.hlo_modules()[0])
+
+
+def hlo_text(hlo_module: Any) -> str:
+    options = _hlo.HloPrintOptions()
+    options.print_large_constants = options.print_metadata = options.print_backend_config = True
+    text: str = hlo_module.to_string(options)
+    return text
+
+
+def put(value: Any, device: Any) -> Any:
+    """A NumPy array, or None for a token, on a jax device. 64-bit types stay as they are."""
+    with jax.enable_x64(True):
+        return jax.device_put(np.zeros(0, bool) if value is None else value, device)

@@ -1,0 +1,31 @@
+"""HLO to and from XLA's other forms. This runs in the worker: see `translation`."""
+
+from __future__ import annotations
+
+from jax.extend import mlir as jax_mlir
+from jax.interpreters import mlir
+from jaxlib import _hlo, _jax
+from jaxlib.mlir import ir
+
+from .compiler import hlo_text
+
+
+def proto_to_text(data: bytes) -> str:
+    return hlo_text(_hlo.HloModule.from_serialized_hlo_module_proto(data))
+
+
+def text_to_proto(text: str) -> bytes:
+    return bytes(_hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto())
+
+
+def text_to_stablehlo(text: str) -> str:
+    with mlir.make_ir_context():
+        module = ir.Module.parse(jax_mlir.hlo_to_stablehlo(text_to_proto(text)))
+        return str(module.operation.get_asm(enable_debug_info=True))
+
+
+def stablehlo_to_text(module: ir.Module) -> str:
+    computation = _jax.mlir.mlir_module_to_xla_computation(
+        mlir.module_to_bytecode(module), use_tuple_args=False, return_tuple=False
+    )
+    return hlo_text(computation.get_hlo_module())

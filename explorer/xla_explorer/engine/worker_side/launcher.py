@@ -1,0 +1,141 @@
+"""Running a compiled program. This side of the engine runs in the worker, and imports jax."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jaxlib import xla_client
+
+from ... import progress
+from ...errors import Code, ExplorerError
+from ...hlo import Shape
+from .. import tiling
+from ..arguments import require_memory
+from ..process.worker import end_if_stuck
+from ..program import Outcome, Program
+from .compiler import Executable, compile_program, put
+
+_DONATION = re.compile(r"input_output_alias|buffer_donor|tf\.aliasing_output")
+
+
+def run(program: Program, leaves: Sequence[Any]) -> Outcome:
+    """Compile and run. `leaves` are the arguments' arrays, depth first, with None for a token."""
+    both = program.replicas > 1 and program.partitions > 1
+    if both and not program.partitioned and jax.__version_info__ < (0, 12):
+        raise ExplorerError(
+            f"With several replicas, the partitioner of jax {jax.__version__} can put tiles in "
+            "the wrong places. Use replicas or partitions alone, or jax 0.12.",
+            Code.UNIMPLEMENTED,
+        )
+    executable = compile_program(program)
+    check_memory(program, executable)
+    if not executable.cache_hit:
+        progress.report(f"Running {program.name}")
+    per_device: tuple[list[Any], ...] = ()
+    if len(executable.devices) == 1:
+        inputs = [put(leaf, executable.devices[0]) for leaf in leaves]
+        outputs, seconds = launch(program, executable, inputs, keep_inputs=False)
+        results = [None if each is None else np.asarray(each[0]) for each in outputs]
+    else:
+        inputs = _distribute(program, executable, leaves)
+        outputs, seconds = launch(program, executable, inputs, keep_inputs=False)
+        results, per_device = _collect(program, executable, outputs)
+    return Outcome(results, per_device, executable.compile_seconds, seconds, executable.cache_hit)
+
+
+def check_memory(program: Program, executable: Executable) -> None:
+    """Refuse a program that the compiler's own count says will not fit."""
+    size, device = executable.bytes_needed, executable.devices[0]
+    if device.platform == "cpu":
+        require_memory(size * len(executable.devices), f"{program.name} needs")
+    elif limit := (device.memory_stats() or {}).get("bytes_limit"):
+        require_memory(size, f"On {program.devices[0]}, {program.name} needs", limit)
+
+
+def launch(
+    program: Program, executable: Executable, inputs: Sequence[Any], keep_inputs: bool = True
+) -> tuple[list[list[Any] | None], float]:
+    """Run on device arrays, and wait. Gives the seconds taken, after the result's leaves.
+
+    Each leaf is a list with an array for each device, or None for a token. Without `keep_inputs`,
+    a program that donates its parameters uses up the arrays.
+    """
+    if keep_inputs and _DONATION.search(program.text):
+        with jax.enable_x64(True):
+            inputs = [jax.device_put(each, may_alias=False) for each in inputs]
+    for each in inputs:
+        each.block_until_ready()
+    simulated = len(executable.devices) > 1 and program.devices[0].platform == "cpu"
+    with end_if_stuck() if simulated else contextlib.nullcontext():
+        started = time.perf_counter()
+        results = executable.loaded.execute_sharded(list(inputs), with_tokens=True)
+        results.consume_token().block_until_ready()
+        arrays = results.disassemble_into_single_device_arrays()
+        shapes = program.result.leaves()
+        outputs = [None if s.is_token else each for s, each in zip(shapes, arrays, strict=True)]
+        for output in filter(None, outputs):
+            for each in output:
+                each.block_until_ready()
+        return outputs, time.perf_counter() - started
+
+
+def _tilings(program: Program, shardings: Any, shapes: list[Shape]) -> list[tiling.Tiling | None]:
+    """How the partitioner laid out each leaf. None where each device has a value of its own."""
+    if program.partitions == 1 or program.partitioned:
+        return [None] * len(shapes)
+    texts = [str(xla_client.HloSharding.from_proto(each)) for each in shardings or ()]
+    if len(texts) != len(shapes):
+        whole = texts[0] if texts else "{replicated}"
+        return [*tiling.tilings(whole, Shape.tuple_of(shapes), program.partitions)]
+    pairs = zip(texts, shapes, strict=True)
+    return [tiling.tilings(text, shape, program.partitions)[0] for text, shape in pairs]
+
+
+def _distribute(program: Program, executable: Executable, leaves: Sequence[Any]) -> list[Any]:
+    devices = executable.devices
+    shapes = [leaf for each in program.parameters for leaf in each.leaves()]
+    layouts = _tilings(program, executable.loaded.get_parameter_shardings(), shapes)
+    # This sharding only bundles the devices' arrays. The executable does not look at it.
+    everywhere = jax.NamedSharding(jax.sharding.Mesh(np.array(devices), ("all",)), jax.P())
+    inputs = []
+    for leaf, shape, layout in zip(leaves, shapes, layouts, strict=True):
+        stacked = leaf is not None and leaf.ndim > shape.rank
+        parts = [leaf[copy, ...] if stacked else leaf for copy in range(program.copies)]
+        if leaf is None:
+            parts = [None] * len(devices)
+        elif layout is not None:
+            parts = [part for x in parts for part in tiling.split(x, layout, program.partitions)]
+        arrays = [put(*pair) for pair in zip(parts, devices, strict=True)]
+        with jax.enable_x64(True):
+            bundle = jax.make_array_from_single_device_arrays(arrays[0].shape, everywhere, arrays)
+        inputs.append(bundle)
+    return inputs
+
+
+def _collect(
+    program: Program, executable: Executable, outputs: Sequence[list[Any] | None]
+) -> tuple[list[Any], tuple[list[Any], ...]]:
+    count, width = len(executable.devices), program.partitions
+    shapes = list(program.result.leaves())
+    layouts = _tilings(program, executable.loaded.get_output_shardings(), shapes)
+    results: list[Any] = []
+    columns: list[list[Any]] = []
+    for output, layout in zip(outputs, layouts, strict=True):
+        if output is None:
+            results.append(None)
+            columns.append([None] * count)
+            continue
+        copies = parts = [np.asarray(each) for each in output]
+        if layout is not None:
+            starts = range(0, count, width)
+            copies = [tiling.assemble(parts[start : start + width], layout) for start in starts]
+            parts = [tiling.trim(part, layout, at % width) for at, part in enumerate(parts)]
+        results.append(np.stack(copies) if len(copies) > 1 else copies[0])
+        columns.append(parts)
+    return results, tuple([column[device] for column in columns] for device in range(count))

@@ -1,0 +1,98 @@
+"""Last changes to MLIR before it is compiled. They run in the worker, in an MLIR context."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import stablehlo
+
+from .mlir_edits import find_main, operations
+
+_SELF_CHECK = "check.expect_"
+_PLACEMENT = ("mhlo.layout_mode", "mhlo.memory_kind")
+_IDENTITIES = ("copy", "add_dependency")
+_IN_CHLO = ("acos", "acosh", "asin", "asinh", "atanh", "cosh", "sinh", "erf", "scan")
+
+
+def parse(code: str | bytes) -> Any:
+    """A verified `ir.Module` that any back end can take.
+
+    Opcodes that StableHLO lacks arrive as MHLO ops, which only the CPU back end accepts.
+    """
+    module = ir.Module.parse(code)
+    raw = code.encode(errors="replace") if isinstance(code, str) else code
+    # Bytecode spells out the name of each op that it uses, so most modules need no walk.
+    if any(mark.encode() in raw for mark in (_SELF_CHECK, "topk", *_IDENTITIES, *_IN_CHLO)):
+        for each in operations(module):
+            if not each.name.startswith(("mhlo.", "stablehlo.custom_call")):
+                continue
+            with ir.InsertionPoint(each), each.location:
+                results = _replacement(each)
+            if results is not None:
+                for old, new in zip(each.results, results, strict=True):
+                    old.replace_all_uses_with(new)
+                each.erase()
+    return module
+
+
+def _replacement(operation: Any) -> list[Any] | None:
+    dialect, _, name = operation.name.partition(".")
+    if name == "custom_call" and not len(operation.results):
+        # StableHLO's test programs check themselves with calls that only its interpreter has.
+        return (
+            [] if operation.attributes["call_target_name"].value.startswith(_SELF_CHECK) else None
+        )
+    if dialect != "mhlo":
+        return None
+    if name in _IDENTITIES:
+        return [operation.operands[0]]
+    if name == "return" and operation.parent.name == "mhlo.scan":
+        stablehlo.return_(list(operation.operands))
+        return []
+    if name == "topk":
+        return _top_k(operation)
+    return _in_chlo(operation, name) if name in _IN_CHLO else None
+
+
+def _in_chlo(operation: Any, name: str) -> list[Any]:
+    attributes = {key: operation.attributes[key] for key in operation.attributes}
+    twin = ir.Operation.create(
+        f"chlo.{name}",
+        operation.results.types,
+        list(operation.operands),
+        attributes,
+        regions=len(operation.regions),
+    )
+    for old, new in zip(operation.regions, twin.regions, strict=True):
+        old.blocks[0].append_to(new)
+    return list(twin.results)
+
+
+def _top_k(operation: Any) -> list[Any]:
+    """CHLO finds only the largest, so the smallest are the largest in the opposite order."""
+    largest = operation.attributes.get("largest")
+
+    def ordered(value: Any) -> Any:
+        if largest is None or largest.value:
+            return value
+        is_integer = isinstance(value.type.element_type, ir.IntegerType)
+        return (stablehlo.not_ if is_integer else stablehlo.negate)(value)
+
+    operands, attributes = [ordered(operation.operands[0])], {"k": operation.attributes["k"]}
+    top = ir.Operation.create("chlo.top_k", operation.results.types, operands, attributes)
+    return [ordered(top.results[0]), top.results[1]]
+
+
+def use_plain_layouts(module: Any) -> None:
+    """Have `main` take and return row-major arrays in device memory, as `put` makes them."""
+    attributes, main = module.operation.attributes, find_main(module)
+    for name in [each for each in attributes if each.startswith("mhlo.xla_entry_computation_")]:
+        del attributes[name]
+    for key in ("arg_attrs", "res_attrs"):
+        if key in main.attributes:
+            kept = [
+                {named.name: named.attr for named in each if named.name not in _PLACEMENT}
+                for each in main.attributes[key]
+            ]
+            main.attributes[key] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in kept])

@@ -1,0 +1,280 @@
+"""MLIR that has no HLO form, as a `Module` of its own ops. This runs in the worker.
+
+A function or a region becomes a computation, and an op with several results gives a tuple. Values
+that a region takes from around it become extra parameters, and extra operands of its op.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from jaxlib.mlir import ir
+
+from ...errors import Code, ExplorerError
+from ...hlo import Computation, Instruction, Module, Shape
+from ...hlo.attributes import quote
+from ...hlo.call_graph import post_order
+from ...hlo.element_types import ELEMENT_TYPES
+from ...hlo.instruction import CALLEE_ATTRIBUTES
+from ...hlo.scanner import MAX_NESTING
+from ...hlo.shape import UNBOUNDED
+
+_REGION_ROLES = {
+    "while": ("condition", "body"),
+    "if": ("true_computation", "false_computation"),
+    "select_and_scatter": ("select", "scatter"),
+}
+_SYMBOL_ROLES = {
+    "callee": "to_apply",
+    "decomposition": "to_apply",
+    "called_computation": "calls",
+    "called_computations": "called_computations",
+}
+_ELEMENT_NAMES = {"i1": "pred", "index": "s64", "complex<f32>": "c64", "complex<f64>": "c128"}
+_INTEGER = re.compile(r"(?:!quant\.\w+<)?(u|s?)i?(\d+)\b")
+_BOUNDS = re.compile(r"bounds(?:<| = \[)([?\d, ]*)")
+_NUMBERS = re.compile(r"array<i\d+:? ?([-\d, ]*)>|(-?\d+) : [su]?i\d+")
+_WORD = re.compile(r"#\w+<\w+ (\w+)>|(true|false)")
+_SHORT_LITERAL = re.compile(r"dense<([-+\w.,\[\]() ]{1,2000})> : .*")
+_SCOPE = re.compile(r'loc\((?:"[^"]*:"\()?"([^"]*)"(?!:)')
+_FILE_LINE = re.compile(r'"([^"]*)":(\d+)')
+_LONGEST_ATTRIBUTE = 2000
+
+
+def functions_of(module: ir.Module) -> dict[str, ir.Operation]:
+    operations = (each.operation for each in module.body.operations)
+    return {_symbol_of(op): op for op in operations if op.name == "func.func"}
+
+
+def _symbol_of(op: ir.Operation) -> str:
+    return str(ir.StringAttr(op.attributes["sym_name"]).value)
+
+
+def symbols_used_by(function: ir.Operation) -> Iterator[str]:
+    pending = [function]
+    while pending:
+        op = pending.pop()
+        if op.name.endswith(("call", "composite", "async_start")):
+            for key in _SYMBOL_ROLES:
+                if key in op.attributes:
+                    yield from _symbols(op.attributes[key])
+        for region in op.regions:
+            for block in region.blocks:
+                pending.extend(each.operation for each in block.operations)
+
+
+def _symbols(attribute: ir.Attribute) -> list[str]:
+    listed = list(attribute) if isinstance(attribute, ir.ArrayAttr) else [attribute]
+    return [each.value for each in listed if isinstance(each, ir.FlatSymbolRefAttr)]
+
+
+def build_graph(module: ir.Module, entry: str) -> Module:
+    graph = _Graph(module)
+    for symbol, function in functions_of(module).items():
+        if symbol in graph.defined:
+            _Body(graph, graph.name_of(symbol), 0).read(function.regions[0])
+    found = graph.computations
+
+    def callees(name: str) -> list[str]:
+        return [callee for each in found[name].instructions for _, callee in each.callees]
+
+    has_name = "sym_name" in module.operation.attributes
+    name = _legal(_symbol_of(module.operation) if has_name else entry)
+    return Module(name, [found[each] for each in post_order(found, callees)], graph.name_of(entry))
+
+
+def _legal(name: str) -> str:
+    return re.sub(r"^[.\-]|[^A-Za-z0-9_.\-]", "_", name) or "_"
+
+
+class _Graph:
+    def __init__(self, module: ir.Module) -> None:
+        self.computations: dict[str, Computation] = {}
+        self._numbers = itertools.count()
+        self._names: dict[str, str] = {}
+        self._taken: set[str] = set()
+        self._shapes: dict[ir.Type, Shape] = {}
+        functions = functions_of(module)
+        self.defined = {name for name, each in functions.items() if len(each.regions[0].blocks)}
+        for symbol in functions:
+            self.name_of(symbol)
+
+    def fresh(self, stem: str) -> str:
+        while (name := f"{_legal(stem)}.{next(self._numbers)}") in self._taken:
+            pass
+        return name
+
+    def name_of(self, symbol: str) -> str:
+        if symbol not in self._names:
+            name = _legal(symbol)
+            self._names[symbol] = self.fresh(name) if name in self._taken else name
+            self._taken.add(self._names[symbol])
+        return self._names[symbol]
+
+    def shape_of(self, kind: ir.Type) -> Shape:
+        if kind not in self._shapes:
+            self._shapes[kind] = _shape(kind)
+        return self._shapes[kind]
+
+
+class _Body:
+    """One region, on its way to being a computation."""
+
+    def __init__(self, graph: _Graph, name: str, depth: int) -> None:
+        if depth > MAX_NESTING:
+            message = f"Regions are nested more than {MAX_NESTING} deep."
+            raise ExplorerError(message, Code.RESOURCE_EXHAUSTED)
+        self._graph, self.name, self._depth = graph, name, depth
+        self._instructions: list[Instruction] = []
+        self._known: dict[ir.Value, Instruction] = {}
+        self._parameters = itertools.count()
+        self.captured: list[ir.Value] = []
+
+    def read(self, region: ir.Region) -> None:
+        for block in region.blocks:
+            for argument in block.arguments:
+                self._parameter(argument, "arg")
+        root = None
+        for block in region.blocks:
+            for view in block.operations:
+                op = view.operation
+                if op.name.endswith((".return", ".yield")):
+                    root = self._result([self._value(each) for each in op.operands])
+                elif op.name != "text.cut_off":
+                    self._read_op(op)
+        if not self._instructions:
+            root = self._result([])
+        self._graph.computations[self.name] = Computation(self.name, self._instructions, root)
+
+    def _add(
+        self,
+        stem: str,
+        opcode: str,
+        shape: Shape,
+        operands: list[Instruction],
+        attributes: dict[str, str],
+        payload: str = "",
+    ) -> Instruction:
+        names = tuple(each.name for each in operands)
+        added = Instruction(self._graph.fresh(stem), opcode, shape, names, attributes, payload)
+        self._instructions.append(added)
+        return added
+
+    def _parameter(self, value: ir.Value, stem: str) -> None:
+        shape, number = self._graph.shape_of(value.type), str(next(self._parameters))
+        self._known[value] = self._add(stem, "parameter", shape, [], {}, number)
+
+    def _value(self, value: ir.Value) -> Instruction:
+        if value not in self._known:
+            self.captured.append(value)
+            self._parameter(value, "captured")
+        return self._known[value]
+
+    def _result(self, values: list[Instruction]) -> str:
+        if len(values) == 1:
+            return values[0].name
+        shape = Shape.tuple_of(each.shape for each in values)
+        return self._add("results", "tuple", shape, values, {}).name
+
+    def _read_op(self, op: ir.Operation) -> None:
+        opcode = _legal(re.sub(r"^(?:stablehlo|mhlo|func)\.", "", op.name))
+        operands = [self._value(each) for each in op.operands]
+        attributes, payload = self._attributes(op, opcode)
+        regions = [region for region in op.regions if len(region.blocks)]
+        bodies = [_Body(self._graph, self._graph.fresh("region"), self._depth + 1) for _ in regions]
+        for body, region in zip(bodies, regions, strict=True):
+            body.read(region)
+        captured = dict.fromkeys(value for body in bodies for value in body.captured)
+        operands += map(self._value, captured)
+        attributes |= _region_attributes(opcode, [f"%{body.name}" for body in bodies])
+        attributes |= _metadata(op.location)
+        results = list(op.results)
+        shapes = [self._graph.shape_of(each.type) for each in results]
+        shape = shapes[0] if len(shapes) == 1 else Shape.tuple_of(shapes)
+        if opcode == "parameter" or (opcode == "constant" and operands):
+            opcode, payload = _legal(op.name), ""
+        added = self._add(opcode.rpartition(".")[2], opcode, shape, operands, attributes, payload)
+        for index, result in enumerate(results):
+            self._known[result] = (
+                added
+                if len(results) == 1
+                else self._add(
+                    "result", "get-tuple-element", shapes[index], [added], {"index": str(index)}
+                )
+            )
+
+    def _attributes(self, op: ir.Operation, opcode: str) -> tuple[dict[str, str], str]:
+        attributes, payload = {}, "{...}" if opcode == "constant" else ""
+        for index in range(len(op.attributes)):
+            named = op.attributes[index]
+            key, value = named.name, named.attr
+            symbols = _symbols(value) if key in _SYMBOL_ROLES else []
+            if symbols and self._graph.defined.issuperset(symbols):
+                listed = ", ".join(f"%{self._graph.name_of(each)}" for each in symbols)
+                several = key == "called_computations"
+                attributes[_SYMBOL_ROLES[key]] = f"{{{listed}}}" if several else listed
+            elif opcode == "constant" and key == "value":
+                if short := _SHORT_LITERAL.fullmatch(str(value)):
+                    payload = short[1].replace("[", "{").replace("]", "}")
+            else:
+                key = "custom_call_target" if key == "call_target_name" else _legal(key)
+                is_reserved = key in (*CALLEE_ATTRIBUTES, "metadata") or key[0].isdigit()
+                attributes[f"mlir.{key}" if is_reserved else key] = _attribute_text(value)
+        return attributes, payload
+
+
+def _region_attributes(opcode: str, callees: list[str]) -> dict[str, str]:
+    roles = _REGION_ROLES.get(opcode, () if opcode == "case" else ("to_apply",))
+    if len(roles) == len(callees) or not callees:
+        return dict(zip(roles, callees, strict=False))
+    key = "branch_computations" if opcode == "case" else "called_computations"
+    return {key: f"{{{', '.join(callees)}}}"}
+
+
+def _attribute_text(attribute: ir.Attribute) -> str:
+    text = str(attribute)
+    if numbers := _NUMBERS.fullmatch(text):
+        return numbers[2] or f"{{{numbers[1].replace(' ', '')}}}"
+    if word := _WORD.fullmatch(text):
+        return word[1] or word[2]
+    if isinstance(attribute, ir.StringAttr):
+        text = attribute.value_bytes.decode(errors="replace")
+    return quote(text if len(text) <= _LONGEST_ATTRIBUTE else text[:_LONGEST_ATTRIBUTE] + "...")
+
+
+def _metadata(location: ir.Location) -> dict[str, str]:
+    text, parts = str(location), []
+    if scope := _SCOPE.match(text):
+        parts.append(f"op_name={quote(scope[1])}")
+    if place := _FILE_LINE.search(text):
+        file = "<StableHLO>" if place[1] == "-" else place[1]
+        parts.append(f"source_file={quote(file)} source_line={place[2]}")
+    return {"metadata": f"{{{' '.join(parts)}}}"} if parts else {}
+
+
+def _shape(kind: ir.Type) -> Shape:
+    if isinstance(kind, ir.TupleType):
+        return Shape.tuple_of(_shape(kind.get_type(index)) for index in range(kind.num_types))
+    if not isinstance(kind, ir.ShapedType):
+        return Shape(_element_name(str(kind)), ())
+    element = _element_name(str(kind.element_type))
+    if not kind.has_rank:
+        return Shape(f"unranked_{element}", ())
+    sizes = list(kind.shape)
+    dynamic = [axis for axis in range(kind.rank) if kind.is_dynamic_dim(axis)]
+    written = _BOUNDS.search(str(kind))
+    bounds = dict(enumerate(written[1].replace(" ", "").split(","))) if written else {}
+    for axis in dynamic:
+        sizes[axis] = int(bounds[axis]) if bounds.get(axis, "").isdecimal() else UNBOUNDED
+    return Shape(element, sizes, None, dynamic)
+
+
+def _element_name(text: str) -> str:
+    """HLO's name for a type. A quantized type gets a `q` before that of its storage."""
+    if text in _ELEMENT_NAMES or text.lower() in ELEMENT_TYPES:
+        return _ELEMENT_NAMES.get(text, text.lower())
+    if integer := _INTEGER.match(text):
+        return f"{'q' * text.startswith('!')}{integer[1] or 's'}{integer[2]}"
+    return "token" if text.endswith(".token") else "opaque"

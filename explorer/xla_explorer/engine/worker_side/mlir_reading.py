@@ -1,0 +1,169 @@
+"""MLIR in any form to HLO text or to a graph. This runs in the worker: see `translation`."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import jax
+from jax.extend import mlir as jax_mlir
+from jax.interpreters import mlir
+from jaxlib.mlir import ir
+
+from ...errors import Code, ExplorerError, ParseError
+from ...hlo.call_graph import post_order
+from ..tasks.translation import MlirReading
+from .hlo_conversion import stablehlo_to_text
+from .mlir_graph import build_graph, functions_of, symbols_used_by
+
+_PLACE = re.compile(r'"-":(\d+):(\d+)')
+_UNKNOWN_SIZE = re.compile(r"tensor<(?:\d+x)*[?*](?![^<>]*#\w+\.(?:bounds|type_extensions))")
+
+
+def read(code: str | bytes, convert: bool) -> MlirReading:
+    with _context() as context:
+        # An artifact is in the VHLO dialect. The oldest do not say so in their header.
+        is_portable = "vhlo.func_v" in code if isinstance(code, str) else b"vhlo\0" in code
+        outer = _deserialize(code, context) if is_portable else _parse(code)
+        module, warnings = _innermost(outer)
+        functions = {
+            name: function for name, function in functions_of(module).items() if _body(function)
+        }
+        if not functions:
+            raise ExplorerError("This MLIR has no function. Put its ops in a func.func @main.")
+        uses = {
+            name: [used for used in symbols_used_by(function) if used in functions]
+            for name, function in functions.items()
+        }
+        post_order(uses, uses.__getitem__)
+        called = {used for each in uses.values() for used in each}
+        tops = ["main"] if "main" in functions else [name for name in uses if name not in called]
+        entry, renamed = tops[0], len(tops) == 1 and tops[0] != "main"
+        if renamed:
+            functions[entry].attributes["sym_name"] = ir.StringAttr.get("main")
+        if isinstance(code, str) and module is outer and not (is_portable or renamed):
+            text = code
+        else:
+            text = module.operation.get_asm(
+                enable_debug_info=isinstance(code, bytes) or "loc(" in code
+            )
+        placed = module if text is code else _placed_in(text, module)
+
+        if len(tops) > 1:
+            reason = f"There are {len(tops):,} top-level functions and no @main"
+        elif _UNKNOWN_SIZE.search(
+            str(ir.TypeAttr(functions[entry].attributes["function_type"]).value).partition("->")[0]
+        ):
+            reason = "The sizes of the arguments are not known until example arguments are given"
+        elif "dense_resource<__elided__>" in text:
+            reason = "The values of large constants were left out of this text"
+        elif convert:
+            try:
+                static = _with_sizes(module) if _UNKNOWN_SIZE.search(text) else None
+                if static is not None:
+                    static_text = static.operation.get_asm(enable_debug_info="loc(" in text)
+                    static = _placed_in(static_text, static)
+                hlo = _to_hlo(static or placed)
+            except jax.errors.JaxRuntimeError as error:
+                reason = f"XLA cannot convert this to HLO ({_first_complaint(error)})"
+            else:
+                if unused := functions.keys() - post_order([entry], uses.__getitem__):
+                    listed = ", ".join(f"@{name}" for name in sorted(unused)[:5])
+                    warnings.append(
+                        f"Functions that @main never calls are not in the HLO: {listed}."
+                    )
+                if static is not None:
+                    text = static_text
+                    warnings.append("Dynamic sizes were worked out from those of the arguments.")
+                return MlirReading(text, hlo, tuple(warnings))
+        else:
+            reason = ""
+        if reason:
+            warnings.append(f"{reason}, so the graph shows the program's own ops, not HLO.")
+        return MlirReading(text, build_graph(placed, "main" if renamed else entry), tuple(warnings))
+
+
+def _placed_in(text: str, module: ir.Module) -> ir.Module:
+    """`module`, which was printed as `text`, with line numbers that point into that text."""
+    return module if "loc(" in text else _parse(text)
+
+
+@contextlib.contextmanager
+def _context() -> Iterator[ir.Context]:
+    with mlir.make_ir_context() as context:
+        # jax does not register the dialect of quantized types, but reading an artifact loads it.
+        empty = jax_mlir.serialize_portable_artifact("module {}", "1.0.0")
+        jax_mlir.deserialize_portable_artifact(empty, context)
+        # jax reuses its contexts, so this one must be left as strict as it was.
+        before, context.allow_unregistered_dialects = context.allow_unregistered_dialects, True
+        try:
+            yield context
+        finally:
+            context.allow_unregistered_dialects = before
+
+
+def _parse(code: str | bytes) -> ir.Module:
+    try:
+        return ir.Module.parse(code)
+    except ir.MLIRError as error:
+        first = next(iter(error.error_diagnostics), None)
+        cause = (first.message if first else str(error)).partition("\n")[0][:500]
+        if isinstance(code, bytes):
+            raise ExplorerError(
+                f"The MLIR bytecode cannot be read: {cause}", Code.DATA_LOSS
+            ) from None
+        place = _PLACE.search(str(first.location)) if first else None
+        if place:
+            raise ParseError(cause, int(place[1]), int(place[2])) from None
+        raise ParseError(f"{cause} (at {str(first.location)[:200]})" if first else cause) from None
+
+
+def _deserialize(code: str | bytes, context: ir.Context) -> ir.Module:
+    data = code.encode() if isinstance(code, str) else code
+    try:
+        return jax_mlir.deserialize_portable_artifact(data, context)
+    except (jax.errors.JaxRuntimeError, ir.MLIRError, ValueError):
+        if isinstance(code, str):
+            _parse(code)
+        version = re.search(rb"StableHLO_v([\d.]+)", data[:64])
+        raise ExplorerError(
+            f"This StableHLO artifact{f' of version {version[1].decode()}' if version else ''} "
+            f"cannot be read: it is damaged, cut off, or too new for jax {jax.__version__}.",
+            Code.DATA_LOSS,
+        ) from None
+
+
+def _innermost(module: ir.Module) -> tuple[ir.Module, list[str]]:
+    """The module that has the functions, which some tools wrap in another."""
+    inner = [op for op in module.body.operations if op.operation.name == "builtin.module"]
+    if functions_of(module) or not inner:
+        return module, []
+    found, warnings = _innermost(
+        ir.Module.parse(inner[0].operation.get_asm(enable_debug_info=True))
+    )
+    if len(inner) > 1:
+        warnings.append(f"There are {len(inner):,} MLIR modules here, and this is the first.")
+    return found, warnings
+
+
+def _body(function: ir.Operation) -> bool:
+    return len(function.regions[0].blocks) > 0
+
+
+def _with_sizes(module: ir.Module) -> ir.Module | None:
+    """The module with static shapes throughout, if they follow from those of its arguments."""
+    try:
+        return ir.Module.parse(jax_mlir.refine_polymorphic_shapes(mlir.module_to_bytecode(module)))
+    except jax.errors.JaxRuntimeError:
+        return None
+
+
+def _to_hlo(module: ir.Module) -> str:
+    # Ops with no location of their own are placed in the MLIR text, which MLIR calls "-".
+    return stablehlo_to_text(module).replace('source_file="-"', 'source_file="<StableHLO>"')
+
+
+def _first_complaint(error: Exception) -> str:
+    line = str(error).strip().partition("\n")[0]
+    return re.sub(r"^[A-Z_]+: |^.*? error: ", "", re.sub(r"^[A-Z_]+: ", "", line))[:200]
