@@ -1,7 +1,9 @@
 """Handles, versions, the return value, parameters, pinning, forks and the lock."""
 
+import copy
 import gc
 import inspect
+import pickle
 import sys
 import threading
 import weakref
@@ -11,7 +13,7 @@ import pytest
 
 import xla_explorer as xe
 from support.building import binary, function, hlo_text, rebuilt, refused
-from xla_explorer.builder import lower
+from xla_explorer.builder import accepts, lower, observe
 from xla_explorer.builder.tracker import DEFAULT_TRACKER, ComputationTracker
 
 
@@ -133,8 +135,19 @@ def test_a_fork_shares_the_past_and_nothing_else(c):
     fork.parameter(1, "s32[]")
     with refused("already has parameter 0"):
         fork.parameter(0, "s32[]")
-    assert fork.fork().accepts(x) and not c.fork(0).requests
+    assert accepts(fork.fork(), x) and not c.fork(0).requests
     assert hlo_text(c) == before
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_grows_apart_from_its_original(c, duplicate):
+    x = c.parameter(0, "f32[]")
+    c.set_return_value(x), c.negate(x)
+    twin = duplicate(c)
+    twin.abs(x)
+    assert (len(c.requests), len(twin.requests), twin.version) == (2, 3, 1)
+    with refused("Use xe.save"):
+        pickle.dumps(x)
 
 
 def test_is_constant(c):
@@ -233,8 +246,8 @@ def test_threads_that_call_each_others_computations_do_not_deadlock(eager_thread
 
 def test_observers_hear_each_change_and_cannot_undo_it(c, caplog):
     heard = []
-    stop = c.observe(lambda: heard.append(c.version))
-    c.observe(lambda: 1 / 0)
+    stop = observe(c, lambda: heard.append(c.version))
+    observe(c, lambda: 1 / 0)
     c.set_return_value(int(c.constant(1.0) + 2) - 1)
     stop()
     c.constant(3.0)
@@ -266,16 +279,16 @@ def test_a_snapshot_with_one_callee_at_two_versions_loads(c):
     f.set_return_value(abs(f.return_value))
     c.set_return_value(c.call(x, to_apply=f))
     f.constant(0), c.constant(0)
-    snapshot, tracker = c.tracker.snapshot(c), ComputationTracker()
+    snapshot, tracker = DEFAULT_TRACKER.snapshot(c), ComputationTracker()
     assert (len(snapshot.entry), [len(log) for log in snapshot.embedded_computations]) == (3, [3])
-    copy = tracker.load(snapshot)
+    loaded = tracker.load(snapshot)
     assert [(each.name, int(each.handle)) for each in tracker.computations()] == [
         ("f", 1),
         ("c", 2),
     ]
-    assert hlo_text(copy) == hlo_text(c) and not copy.accepts(x)
+    assert hlo_text(loaded) == hlo_text(c) and not accepts(loaded, x)
     with refused("already has parameter 0"):
-        copy.parameter(0, "f32[]")
+        loaded.parameter(0, "f32[]")
 
 
 def test_long_chains_need_no_recursion(c):

@@ -320,7 +320,7 @@ def attempt(position):
     op, shapes, _, attributes = REFUSALS[position]
     c, observer = xe.UserComputation(), mock.Mock()
     given = operands(c, shapes)
-    c.observe(observer)
+    builder.observe(c, observer)
     with pytest.raises(xe.ShapeError) as caught:
         getattr(c, op)(*given, **attributes)
     assert len(c.requests) == len(given) and not observer.called

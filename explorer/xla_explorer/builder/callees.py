@@ -11,6 +11,7 @@ from ..hlo import Module, ProgramShape
 from .handles import ComputationDataHandle, VersionedComputationHandle
 from .kinds import Kind, items, unexpected
 from .requests import PinnedCallee, callee_label
+from .resolving import versioned
 
 if TYPE_CHECKING:
     from .computation import UserComputation
@@ -48,21 +49,18 @@ def pin(value: Any) -> PinnedCallee:
                 Code.UNIMPLEMENTED,
             )
         return value
-    if isinstance(value, UserComputation):
-        value = value.get_versioned_handle()
-    elif isinstance(value, ComputationDataHandle):
-        value = VersionedComputationHandle(value.computation, value.handle)
     if callable(value):
         raise ExplorerError(
             "A callee is a computation, and this is a Python function. Build a second "
             "xe.UserComputation, or trace a JAX function with xe.load(function, *example_args)."
         )
-    if not isinstance(value, VersionedComputationHandle):
+    if not isinstance(value, UserComputation | VersionedComputationHandle | ComputationDataHandle):
         raise unexpected(value, "a computation, a versioned handle or a Module (see xe.load)")
-    if value.version == 0:
-        raise ExplorerError(f"{value.computation.name} has no requests yet.")
-    program_shape(value)
-    return value
+    version = versioned(value)
+    if version.version == 0:
+        raise ExplorerError(f"{version.computation.name} has no requests yet.")
+    program_shape(version)  # Refuses a gap in the parameter numbers.
+    return version
 
 
 def program_shape(callee: PinnedCallee) -> ProgramShape:

@@ -1,21 +1,22 @@
-"""A computation under construction: an append-only log of requests."""
+"""`UserComputation`: the public face of a log of requests."""
 
 from __future__ import annotations
 
-import logging
-import threading
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..errors import Code, ExplorerError, ShapeError
+from ..errors import Code
 from ..hlo import Computation, ProgramShape, Shape
-from .draft import Draft, draft
-from .emitter import LoweredLog
-from .handles import ComputationDataHandle, VersionedComputationHandle
+from .draft import draft
+from .handles import ComputationDataHandle, ComputationHandle, VersionedComputationHandle, accepts
 from .kinds import integer, text, unexpected
+from .log import Log
 from .lowering import HloResolver, build_hlo_computation
 from .op_methods import OpMethods
-from .requests import OperationRequest, ParameterRequest, Record, SessionComputation
+from .refusal import UsageError
+from .requests import OperationRequest, ParameterRequest, SessionComputation
+from .resolving import Version, request_number, version_number
 from .table import Op
 from .tracker import tracker_of
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     import builtins
 
     import pandas as pd
-
-Version = VersionedComputationHandle | ComputationDataHandle | int
 
 
 class UserComputation(OpMethods):
@@ -35,36 +34,34 @@ class UserComputation(OpMethods):
     """
 
     def __init__(self, name: str = "computation", *, service: Any = None) -> None:
-        """`service` is the `xe.Service` (or its tracker) that it belongs to."""
+        """`service` is the `xe.Service` that it belongs to, if not the default one."""
         if not isinstance(name, str) or not name:
             raise unexpected(name, "a name for the computation")
-        tracker = tracker_of(service)
-        self._name = text(name)
+        self._log = Log(text(name))
         self._service = service
-        self._lock = threading.Lock()
-        self._records: list[Record] = []
-        self._claims: dict[builtins.tuple[str, int], int] = {}
-        """The request that holds each parameter number, and each end of a channel."""
-        self._return_value: int | None = None
-        self._observers: dict[object, Callable[[], object]] = {}
-        self._lowered = LoweredLog()
-        self.tracker = tracker
-        self.handle = tracker.new_handle()
-        tracker.add(self)
+        self._tracker = tracker_of(service)
+        self._handle = self._tracker.new_handle()
+        self._tracker.add(self)
 
     @property
     def name(self) -> str:
-        return self._name
+        return self._log.name
+
+    @property
+    def handle(self) -> ComputationHandle:
+        """Its number in its service."""
+        return self._handle
 
     @property
     def version(self) -> int:
         """The return value's number if one is set, or else the newest request's; 0 if empty."""
-        with self._lock:
-            return self._return_value or len(self._records)
+        newest, returned = self._log.state()
+        return returned or newest
 
     @property
     def return_value(self) -> ComputationDataHandle | None:
-        number = self._return_value
+        """What `set_return_value` was last given."""
+        number = self._log.return_value
         return None if number is None else ComputationDataHandle(self, number)
 
     @property
@@ -72,22 +69,17 @@ class UserComputation(OpMethods):
         """The whole log, with any requests after the return value."""
         return tuple(
             OperationRequest(ComputationDataHandle(self, number), record)
-            for number, record in enumerate(self._records[:], 1)
+            for number, record in enumerate(self._log.records[:], 1)
         )
 
     def lookup_request(self, handle: ComputationDataHandle | int) -> OperationRequest:
-        number = self._number_of(handle)
-        return OperationRequest(ComputationDataHandle(self, number), self._records[number - 1])
-
-    def accepts(self, handle: ComputationDataHandle) -> bool:
-        """Whether the handle is this computation's, or from history shared with it by a fork."""
-        theirs, index = handle.computation._records, handle.handle - 1
-        within = 0 <= index < min(len(self._records), len(theirs))
-        return within and self._records[index] is theirs[index]
+        """The request with a number. Its `handle` can be an operand."""
+        number = request_number(self, handle)
+        return OperationRequest(ComputationDataHandle(self, number), self._log[number])
 
     def session_computation(self, version: Version | None = None) -> SessionComputation:
         """The log, whole or cut at a version."""
-        cut = None if version is None else self._version_of(version)
+        cut = None if version is None else version_number(self, version)
         return SessionComputation(self.name, self.handle, self.requests[:cut])
 
     def to_frame(self) -> pd.DataFrame:
@@ -102,6 +94,8 @@ class UserComputation(OpMethods):
     ) -> ComputationDataHandle:
         """The same as `parameter`, which also takes a `ParameterRequest`."""
         if isinstance(request, ParameterRequest):
+            if shape is not None or name is not None:
+                raise UsageError("A ParameterRequest has its own shape and name. Give it alone.")
             return self.parameter(request.parameter, request.shape, request.name)
         if shape is None:
             raise unexpected(request, "a ParameterRequest, or a number and a shape")
@@ -115,45 +109,25 @@ class UserComputation(OpMethods):
         self, handle: ComputationDataHandle | int
     ) -> VersionedComputationHandle:
         """The version that ends at a request, whatever the return value."""
-        return VersionedComputationHandle(self, self._number_of(handle))
+        return VersionedComputationHandle(self, request_number(self, handle))
 
     def set_return_value(self, handle: ComputationDataHandle | int | None) -> None:
         """Hold the version at a request while the log grows. None lets it follow the log again.
 
         Everything after the request drops out of the version, even parameters and side effects.
         """
-        number = None if handle is None else self._number_of(handle)
-        with self._lock:
-            self._return_value = number
-        self._notify()
+        self._log.set_return_value(None if handle is None else request_number(self, handle))
 
     def compute_program_shape(self, version: Version | None = None) -> ProgramShape:
         """What a version takes and returns. Its parameters must be numbered 0 to n-1."""
-        number = self.version if version is None else self._version_of(version, Code.INTERNAL)
-        if number == 0:
-            raise ExplorerError(f"{self.name}:v0 has no requests, so no shape.", Code.INTERNAL)
-        parameters = [self._records[each - 1] for each in self._parameters(number)]
-        result = self._records[self._root(number) - 1].shape
-        if any(leaf.element_type == "opaque" for leaf in result.leaves()):
-            raise ExplorerError(f"{self.name} cannot return an opaque value.", Code.UNIMPLEMENTED)
-        names = (each.attributes.get("name") or f"p{n}" for n, each in enumerate(parameters))
-        return ProgramShape(tuple(each.shape for each in parameters), tuple(names), result)
+        return self._log.program_shape(version_number(self, version, Code.INTERNAL))
 
     def is_constant(self, handle: ComputationDataHandle | int, num_parameters: int = 0) -> bool:
         """Whether a value is known once the first `num_parameters` arguments are.
 
         Random numbers, calls, loops and whatever talks to the outside are never constant.
         """
-        pending, known = [self._number_of(handle)], integer(num_parameters)
-        seen = set(pending)
-        while pending:
-            record = self._records[pending.pop() - 1]
-            unknown = record.op.name == "parameter" and record.attributes["number"] >= known
-            if unknown or not record.op.constant:
-                return False
-            pending += set(record.operands) - seen
-            seen.update(record.operands)
-        return True
+        return self._log.is_constant(request_number(self, handle), integer(num_parameters))
 
     def build_hlo_computation(
         self,
@@ -167,9 +141,8 @@ class UserComputation(OpMethods):
         `hlo_resolver` maps a callee's versioned handle to its HLO computation. Of XLA's
         `debug_options`, only `xla_eliminate_hlo_implicit_broadcast` (on by default) bears on this.
         """
-        number = self.version if version is None else self._version_of(version)
         return build_hlo_computation(
-            VersionedComputationHandle(self, number),
+            VersionedComputationHandle(self, version_number(self, version)),
             hlo_resolver,
             debug_options,
             include_unreachable_instructions,
@@ -180,136 +153,57 @@ class UserComputation(OpMethods):
 
         It accepts this computation's handles up to that version, and has no return value set.
         """
-        number = self.version if version is None else self._version_of(version)
+        records = self._log.records[: version_number(self, version)]
         fork = self._sibling(self.name if name is None else name)
-        with self._lock:
-            fork._claims = {key: held for key, held in self._claims.items() if held <= number}
-            fork._records = self._records[:number]
+        fork._log = Log(fork.name, records)
         return fork
 
-    def observe(self, callback: Callable[[], object]) -> Callable[[], None]:
-        """Call `callback()` after each change, until the function returned is called."""
-        key, observers = object(), self._observers
-        observers[key] = callback
-
-        def unsubscribe() -> None:
-            observers.pop(key, None)
-
-        return unsubscribe
-
     def _sibling(self, name: str) -> UserComputation:
+        """An empty computation in the same service."""
         return UserComputation(name, service=self._service)
 
     def _request(
         self, op: Op, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> ComputationDataHandle:
-        # Old records never change, so only the append needs the lock. Pinning a callee takes the
-        # callee's lock, and holding two at once could deadlock.
+        # The draft is made outside the log's lock. Pinning a callee takes the callee's lock, and
+        # holding two at once could deadlock.
         checked = draft(self, op, args, kwargs)
-        with self._lock:
-            claim = self._check_claim(checked)
-            records = checked.records(len(self._records) + 1)
-            if claim and claim[0] != "parameter":
-                self.tracker.claim_channel(kwargs.get("channel_id"), claim[0])
-            self._records += records
-            number = len(self._records)
-            if claim:
-                self._claims[claim] = number
-        self._notify()
-        return ComputationDataHandle(self, number)
+        claim_channel = functools.partial(self._tracker.claim_channel, kwargs.get("channel_id"))
+        return ComputationDataHandle(self, self._log.append(checked, claim_channel))
 
-    def _check_claim(self, checked: Draft) -> builtins.tuple[str, int] | None:
-        """What the request takes for itself alone, if anything."""
-        attribute = {"parameter": "number", "send": "channel_id", "recv": "channel_id"}.get(
-            name := checked.op.name
-        )
-        if attribute is None:
-            return None
-        claim = (name, checked.attributes[attribute])
-        if claim not in self._claims:
-            return claim
-        holder = self._claims[claim]
-        if name == "parameter":
-            cause = f"{self.name} already has parameter {claim[1]}, which is #{holder}."
-            cause += f" The lowest free number is {self._free_number('parameter')}."
-        else:
-            cause = f"channel {claim[1]} already has its one {name}, which is #{holder}."
-        error = ShapeError(f"{name}: {cause}", operands=[holder], attribute=attribute)
-        error.code = Code.INVALID_ARGUMENT if name == "parameter" else Code.FAILED_PRECONDITION
-        raise error
+    def __copy__(self) -> UserComputation:
+        """A fork of the whole log, with the same return value."""
+        newest, returned = self._log.state()
+        fork = self.fork(newest)
+        fork.set_return_value(returned)
+        return fork
 
-    def _free_number(self, op_name: str, lowest: int = 0) -> int:
-        while (op_name, lowest) in self._claims:
-            lowest += 1
-        return lowest
+    def __deepcopy__(self, _: object) -> UserComputation:
+        return self.__copy__()  # Requests and pinned callees never change, so they can be shared.
 
-    def _notify(self) -> None:
-        for callback in self._observers.copy().values():
-            try:
-                callback()
-            except Exception:
-                # The change has been made, so its caller must not take it for refused.
-                logging.getLogger(__name__).exception("An observer of %s failed.", self.name)
-
-    def _number_of(self, handle: ComputationDataHandle | int, prefix: str = "") -> int:
-        number = handle.handle if isinstance(handle, ComputationDataHandle) else integer(handle)
-        if isinstance(handle, ComputationDataHandle) and handle.computation is not self:
-            if not self.accepts(handle):
-                raise ExplorerError(prefix + self._why_foreign(handle))
-        elif not 1 <= number <= len(self._records):
-            raise ExplorerError(
-                f"{prefix}{self.name} has no request #{number}; it has {len(self._records)}."
-            )
-        return number
-
-    def _why_foreign(self, handle: ComputationDataHandle) -> str:
-        home = handle.computation
-        whose = f"#{handle.handle} belongs to another computation"
-        if self.accepts(ComputationDataHandle(home, 1)):
-            why = "A fork shares only the requests from before it was made."
-        elif home.name == self.name:
-            return (
-                f"{whose} that is also named {self.name}. Each xe.UserComputation(...) makes a "
-                "new one, so after running that line again, make the handles again too."
-            )
-        else:
-            why = "Values pass between computations only as parameters."
-        return f"{whose}, {home.name}, and means nothing in {self.name}. {why}"
-
-    def _version_of(self, version: Version, code: Code = Code.INVALID_ARGUMENT) -> int:
-        if isinstance(version, VersionedComputationHandle):
-            if version.computation is not self and version.version:
-                return self._number_of(ComputationDataHandle(version.computation, version.version))
-            version = version.version
-        if isinstance(version, ComputationDataHandle):
-            return self._number_of(version)
-        if not 0 <= (number := integer(version)) <= len(self._records):
-            message = f"{self.name} has no version {number}; the newest is {len(self._records)}."
-            raise ExplorerError(message, code)
-        return number
-
-    def _root(self, version: int) -> int:
-        for number in range(version, 0, -1):
-            if self._records[number - 1].op.can_be_root:
-                return number
-        raise ExplorerError(f"{self.name}:v{version} has no request with a value.", Code.INTERNAL)
-
-    def _parameters(self, version: int) -> list[int]:
-        """The handles of a version's parameters, by number."""
-        with self._lock:
-            claims = list(self._claims.items())
-        held = {n: at for (kind, n), at in claims if kind == "parameter" and at <= version}
-        for number in range(len(held)):
-            if number not in held:
-                raise ExplorerError(
-                    f"{self.name}:v{version} has parameter {max(held)} but no parameter {number}. "
-                    "Parameters may be added in any order, but must count from 0 with no gap.",
-                    Code.FAILED_PRECONDITION,
-                )
-        return [held[number] for number in range(len(held))]
+    def __reduce__(self) -> NoReturn:
+        raise UsageError("A computation cannot be pickled. Use xe.save and xe.restore.")
 
     def __repr__(self) -> str:
-        return f"<UserComputation {self.get_versioned_handle()}: {len(self._records):,} requests>"
+        return f"<UserComputation {self.get_versioned_handle()}: {len(self._log):,} requests>"
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         return self.get_versioned_handle()._repr_mimebundle_(**options)
+
+    # OLD NAMES
+    def accepts(self, handle: ComputationDataHandle) -> bool:
+        return accepts(self, handle)
+
+    def observe(self, callback: Callable[[], object]) -> Callable[[], None]:
+        return observe(self, callback)
+
+    def _version_of(self, version: Version) -> int:
+        return version_number(self, version)
+
+    def _root(self, version: int) -> int:
+        return self._log.root(version)
+
+
+def observe(computation: UserComputation, callback: Callable[[], object]) -> Callable[[], None]:
+    """Call `callback()` after each change, until the function returned is called."""
+    return computation._log.observe(callback)

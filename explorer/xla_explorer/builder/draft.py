@@ -17,6 +17,7 @@ from .handles import ComputationDataHandle, VersionedComputationHandle
 from .kinds import message_name
 from .refusal import Operand, Refusal, UsageError, explain
 from .requests import Record
+from .resolving import request_number
 from .shape_kinds import validate
 from .sharding import check_sharding
 from .table import OPS, REQUIRED, Inferred, Op
@@ -177,7 +178,10 @@ def _resolve_operands(
     shapes: list[Shape | None] = [None] * len(values)
     for position, value in enumerate(values):
         if isinstance(value, ComputationDataHandle):
-            resolved[position] = home._number_of(value, f"{op.name}: ")
+            try:
+                resolved[position] = request_number(home, value)
+            except ExplorerError as error:
+                raise ExplorerError(f"{op.name}: {error}") from None
             shapes[position] = value.shape
         elif _lists_handles(value) and value:
             cause = f"operand {position} is a Python {type(value).__name__} of handles"
@@ -208,7 +212,7 @@ def _as_operand(home: UserComputation, operand: int | Record, value: Any) -> Ope
     if isinstance(operand, Record):
         label = str(value) if operand.shape.is_array and operand.shape.rank == 0 else "constant"
         return Operand(label, _fresh(operand.shape), None)
-    record = home._records[operand - 1]
+    record = home._log[operand]
     return Operand(record.attributes.get("name") or f"#{operand}", _fresh(record.shape), operand)
 
 

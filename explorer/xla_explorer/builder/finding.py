@@ -7,7 +7,7 @@ import numbers
 from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
 from ..hlo.wording import did_you_mean, some
-from .handles import ComputationDataHandle
+from .handles import ComputationDataHandle, accepts
 from .lowering import Lowering
 
 Target = str | Instruction | ComputationDataHandle | int
@@ -83,7 +83,7 @@ def _requested(
         raise ExplorerError(message, Code.NOT_FOUND)
     found = []
     for name, version in lowering.version_of.items():
-        if name == near.name if handle is None else version.computation.accepts(handle):
+        if name == near.name if handle is None else accepts(version.computation, handle):
             home = module.computation(name)
             own = [i for i in home.instructions if lowering.handle_of.get((name, i.name)) == number]
             # A request's helper broadcasts come before the instruction that has its value.

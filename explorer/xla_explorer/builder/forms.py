@@ -15,6 +15,7 @@ from .computation import UserComputation
 from .draft import attribute_error, convert, draft
 from .handles import ComputationDataHandle
 from .kinds import FieldKind
+from .log import CLAIMED_ATTRIBUTES
 from .op_methods import docstring_of
 from .ops import OPS
 from .shape_kinds import LITERAL
@@ -99,10 +100,8 @@ def fields(
         with contextlib.suppress(ExplorerError):
             typed |= {k: convert(found, k, v) for k, v in _read(found, {name: text}).items()}
     suggested = _suggest(found, operands, typed)
-    if op == "parameter":
-        suggested["number"] = c._free_number(op)
-    elif op in ("send", "recv"):
-        suggested["channel_id"] = c._free_number(op, 1)
+    if op in CLAIMED_ATTRIBUTES:
+        suggested[CLAIMED_ATTRIBUTES[op]] = c._log.lowest_unclaimed(op)
     return [_field(each, suggested) for each in found.attributes.values()]
 
 
@@ -115,7 +114,7 @@ def preview(
 ) -> Shape:
     """The shape that `commit` would give, or the error that it would raise. Appends nothing."""
     checked = draft(c, *_call(op, operands, texts or {}, callees or {}))
-    c._check_claim(checked)
+    c._log.check_claim(checked)
     return checked.shape
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, order=True, slots=True)
 class ComputationHandle:
-    """A computation's number in its tracker, counted from 1."""
+    """A computation's number in its service, counted from 1."""
 
     handle: int
 
@@ -36,6 +36,7 @@ class VersionedComputationHandle:
 
     @property
     def handle(self) -> ComputationHandle:
+        """The computation's number in its service."""
         return self.computation.handle
 
     def __lt__(self, other: object) -> bool:
@@ -58,12 +59,26 @@ class VersionedComputationHandle:
 _Operator = Callable[["ComputationDataHandle", Any], "ComputationDataHandle"]
 
 
-def _apply(op: str, *operands: Any, **attributes: Any) -> ComputationDataHandle:
+def accepts(computation: UserComputation, handle: ComputationDataHandle) -> bool:
+    """Whether the handle is the computation's, or from history that a fork shares with it."""
+    ours, theirs, number = computation._log, handle.computation._log, handle.handle
+    return 1 <= number <= min(len(ours), len(theirs)) and ours[number] is theirs[number]
+
+
+def home_of(operands: Iterable[object]) -> UserComputation | None:
+    """The computation that an op on these operands is appended to; None if none is a handle.
+
+    Handles of a computation and of its fork meet in the fork, which is the younger. If the handles
+    have no home in common, this is the first one's, which will refuse the others and say why.
+    """
     handles = [each for each in operands if isinstance(each, ComputationDataHandle)]
-    # Handles of a computation and of its fork meet in the fork, which is the younger.
     homes = sorted({each.computation for each in handles}, key=lambda c: c.handle, reverse=True)
-    home = next((c for c in homes if all(map(c.accepts, handles))), handles[0].computation)
-    result: ComputationDataHandle = getattr(home, op)(*operands, **attributes)
+    shared = (c for c in homes if all(accepts(c, each) for each in handles))
+    return next(shared, handles[0].computation if handles else None)
+
+
+def _apply(op: str, *operands: Any, **attributes: Any) -> ComputationDataHandle:
+    result: ComputationDataHandle = getattr(home_of(operands), op)(*operands, **attributes)
     return result
 
 
@@ -91,11 +106,12 @@ class ComputationDataHandle:
 
     @property
     def request(self) -> OperationRequest:
+        """The request that made it."""
         return self.computation.lookup_request(self)
 
     @property
     def shape(self) -> Shape:
-        return self.computation._records[self.handle - 1].shape
+        return self.computation._log[self.handle].shape
 
     def __int__(self) -> int:
         return self.handle

@@ -11,8 +11,10 @@ from ..errors import Code, ExplorerError
 from ..hlo import Module
 from .computation import UserComputation
 from .handles import VersionedComputationHandle
+from .log import Log
 from .requests import PinnedCallee, Record
-from .tracker import SessionModule, versioned
+from .resolving import versioned
+from .tracker import SessionModule
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,7 @@ def history_of(source: Any) -> History:
     if whole:
         pending = [entry]
         for computation in pending:
-            with computation._lock:
-                end, returned = len(computation._records), computation._return_value
+            end, returned = computation._log.state()
             if returned is not None:
                 return_values[computation] = returned
             known = len(done)
@@ -62,7 +63,7 @@ def _steps_up_to(
         if number > end:
             stack.pop()
             continue
-        record = computation._records[number - 1]
+        record = computation._log[number]
         missing = [
             (each.computation, each.version)
             for each in record.callees
@@ -86,6 +87,7 @@ def map_callees(record: Record, change: Callable[[PinnedCallee], Any]) -> dict[s
 
 
 def copy_snapshot(snapshot: SessionModule, service: Any) -> UserComputation:
+    """New computations with the snapshot's requests, which call one another. Gives the entry."""
     logs = (*snapshot.embedded_computations, snapshot.entry)
     if not snapshot.entry.requests:
         return UserComputation(snapshot.entry.name, service=service)
@@ -94,10 +96,8 @@ def copy_snapshot(snapshot: SessionModule, service: Any) -> UserComputation:
         raise ExplorerError("The snapshot lists a computation twice.")
     copies = {each: UserComputation(each.name, service=service) for each in originals}
     for original, log in zip(originals, logs, strict=True):
-        copy = copies[original]
-        with original._lock:
-            copy._claims = {key: at for key, at in original._claims.items() if at <= len(log)}
-        copy._records = [_repinned(each, copies) for each in original._records[: len(log)]]
+        records = (_repinned(each, copies) for each in original._log.records[: len(log)])
+        copies[original]._log = Log(original.name, records)
     return copies[originals[-1]]
 
 

@@ -15,7 +15,8 @@ from .emitter import LoweredLog, hlo_name, unique
 from .handles import VersionedComputationHandle
 from .kinds import unexpected
 from .requests import PinnedCallee, Record
-from .tracker import post_order, versioned
+from .resolving import versioned
+from .tracker import post_order
 
 HloResolver = Callable[[VersionedComputationHandle], Computation | None]
 
@@ -70,7 +71,7 @@ def lower_for_display(source: Any, include_unreachable_instructions: bool = True
         whole = include_unreachable_instructions or each is not entry
         computation, numbers = _lower_version(
             each,
-            each.computation._lowered,
+            each.computation._log.lowered,
             lambda callee: _entry_name(callee, names),
             whole,
         )
@@ -102,7 +103,7 @@ def build_hlo_computation(
             raise ExplorerError(message, Code.NOT_FOUND)
         return resolved.name
 
-    log = entry.computation._lowered if explicit else LoweredLog(explicit_broadcasts=False)
+    log = entry.computation._log.lowered if explicit else LoweredLog(explicit_broadcasts=False)
     return _lower_version(entry, log, name_of, include_unreachable_instructions)[0]
 
 
@@ -149,9 +150,9 @@ def _lower_version(
     include_unreachable: bool,
 ) -> tuple[Computation, dict[str, int]]:
     """The computation, and the request behind each of its instructions."""
-    records = version.computation._records[: version.version]
+    records = version.computation._log.records[: version.version]
     pieces = log.pieces(records)
-    root = version.computation._root(version.version)
+    root = version.computation._log.root(version.version)
     instructions, numbers = [], {}
     for number in _emission_order(records, root, include_unreachable):
         record = records[number - 1]

@@ -114,14 +114,12 @@ class OperationRequest:
 
         return messages_of(self._record)
 
-    def describe_attributes(self) -> dict[str, str]:
-        """`attributes` as short texts."""
-        kinds = self._record.op.attributes
-        return {name: kinds[name].kind.describe(value) for name, value in self.attributes.items()}
+    def describe_attributes(self) -> dict[str, str]:  # OLD NAMES
+        return describe_attributes(self)
 
     def __str__(self) -> str:
         arguments = [f"#{number}" for number in self._record.operands]
-        arguments += [f"{name}={text}" for name, text in self.describe_attributes().items()]
+        arguments += [f"{name}={text}" for name, text in describe_attributes(self).items()]
         named = f" {self.name}" if self.name else ""
         return f"#{int(self.handle)}{named} = {self.shape} {self.op}({', '.join(arguments)})"
 
@@ -148,7 +146,7 @@ class SessionComputation:
             request = self.requests[0].handle.computation.lookup_request(handle)
             if int(request.handle) <= len(self.requests):
                 return request
-        raise ExplorerError(f"This log of {self.name} has no request #{int(handle)}.")
+        raise ExplorerError(f"This log of {self.name} has no request {handle!r}.")
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each request."""
@@ -162,7 +160,7 @@ class SessionComputation:
                 each.name or "",
                 str(each.shape),
                 tuple(map(int, each.operands)),
-                ", ".join(f"{key}={text}" for key, text in each.describe_attributes().items()),
+                ", ".join(f"{key}={text}" for key, text in describe_attributes(each).items()),
                 tuple(map(callee_label, each.callees)),
                 str(each.source or ""),
             )
@@ -172,6 +170,12 @@ class SessionComputation:
 
     def __repr__(self) -> str:
         return "\n".join([f"SessionComputation {self.name}", *(f"  {r}" for r in self.requests)])
+
+
+def describe_attributes(request: OperationRequest) -> dict[str, str]:
+    """The request's `attributes` as short texts."""
+    declared = request._record.op.attributes
+    return {name: declared[name].kind.describe(value) for name, value in request.attributes.items()}
 
 
 def callee_label(callee: PinnedCallee) -> str:

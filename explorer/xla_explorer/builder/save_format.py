@@ -14,7 +14,6 @@ from ..hlo.stack_frames import SourceLine
 from .annotations import attributed_to
 from .computation import UserComputation
 from .constants import Value
-from .handles import ComputationDataHandle, VersionedComputationHandle
 from .history import History, map_callees
 from .ops import OPS
 from .requests import PinnedCallee, Record
@@ -114,7 +113,7 @@ def _replay(request: Any, computations: list[UserComputation], modules: list[Mod
         if "module" in reference:
             return _item(modules, reference["module"])
         computation = _item(computations, reference["computation"])
-        return VersionedComputationHandle(computation, computation._number_of(reference["version"]))
+        return computation.get_versioned_handle_at_operation(reference["version"])
 
     home, shape = _item(computations, request["computation"]), as_shape(request["shape"])
     attributes = dict(_typed(request["attributes"], dict))
@@ -127,7 +126,7 @@ def _replay(request: Any, computations: list[UserComputation], modules: list[Mod
     if op.name == "constant":
         attributes["value"] = _decode_value(attributes["value"], shape)
     numbers = _typed(request["operands"], list)
-    operands = [ComputationDataHandle(home, home._number_of(each)) for each in numbers]
+    operands = [home.lookup_request(each).handle for each in numbers]
     with attributed_to(_decode_source(request["source"])):
         handle = home._request(op, operands, attributes)
     if (int(handle), handle.shape) != (request["handle"], shape):

@@ -10,32 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import Code, ExplorerError
 from ..hlo import Module
-from .handles import ComputationDataHandle, ComputationHandle, VersionedComputationHandle
-from .kinds import unexpected
+from .handles import ComputationHandle, VersionedComputationHandle
+from .kinds import integer, unexpected
 from .requests import PinnedCallee, SessionComputation
+from .resolving import versioned as versioned
 
 if TYPE_CHECKING:
     from .computation import UserComputation
 
 
-def versioned(source: Any) -> VersionedComputationHandle:
-    """The version that a computation, a versioned handle or a data handle stands for."""
-    from .computation import UserComputation
-
-    if isinstance(source, UserComputation):
-        return source.get_versioned_handle()
-    if isinstance(source, ComputationDataHandle):
-        return source.computation.get_versioned_handle_at_operation(source)
-    if isinstance(source, VersionedComputationHandle):
-        source.computation._version_of(source)
-        return source
-    raise unexpected(source, "a UserComputation or one of its handles")
-
-
 def callees_of(caller: PinnedCallee) -> Iterator[PinnedCallee]:
     """In the order of the requests, reachable or not."""
     if not isinstance(caller, Module):
-        for record in caller.computation._records[: caller.version]:
+        for record in caller.computation._log.records[: caller.version]:
             if record.op.callee_attributes:
                 yield from record.callees
 
@@ -91,7 +78,8 @@ class ComputationTracker:
             self._computations[int(computation.handle)] = computation
 
     def resolve(self, handle: ComputationHandle | int) -> UserComputation:
-        found = self._computations.get(number := int(handle))
+        number = handle.handle if isinstance(handle, ComputationHandle) else integer(handle)
+        found = self._computations.get(number)
         if found is None:
             why = "was freed, as nothing referred to it" if 0 < number <= self._issued else ""
             raise ExplorerError(f"Computation {number} {why or 'does not exist'}.", Code.NOT_FOUND)
@@ -136,7 +124,8 @@ DEFAULT_TRACKER = ComputationTracker()
 
 def tracker_of(service: Any) -> ComputationTracker:
     """From a service, a tracker, or None for the default."""
-    tracker = DEFAULT_TRACKER if service is None else getattr(service, "tracker", service)
+    tracker = getattr(service, "_tracker", None) or getattr(service, "tracker", service)
+    tracker = DEFAULT_TRACKER if service is None else tracker
     if not isinstance(tracker, ComputationTracker):
         raise unexpected(service, "an xe.Service")
     return tracker
