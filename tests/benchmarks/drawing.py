@@ -17,14 +17,15 @@ from loading import enlarged, timed, xla_dot
 
 import xla_explorer as xe
 from xla_explorer import drawing
-from xla_explorer.drawing import View, layout
-from xla_explorer.drawing.outline import outline_of
+from xla_explorer.drawing import View
+from xla_explorer.drawing.grouping.outline import outline_of
+from xla_explorer.drawing.layout import with_graphviz
 
 SAMPLES = 30
 
 
 def fresh(work):
-    layout._geometry.cache_clear()
+    with_graphviz._geometry.cache_clear()
     return timed(work)[1]
 
 

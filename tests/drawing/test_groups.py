@@ -7,8 +7,8 @@ import pytest
 import xla_explorer as xe
 from support.pictures import Picture, chain, checked, module_of, op, parameter, training_step
 from xla_explorer.drawing import View, render, reveal, toggle
-from xla_explorer.drawing.groups import Group
-from xla_explorer.drawing.outline import outline_of
+from xla_explorer.drawing.grouping.groups import Group
+from xla_explorer.drawing.grouping.outline import outline_of
 from xla_explorer.drawing.scopes import scope_path
 
 

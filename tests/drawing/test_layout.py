@@ -13,7 +13,9 @@ import pytest
 import xla_explorer as xe
 from support import needs
 from support.pictures import FUSED, chain, checked, training_step
-from xla_explorer.drawing import View, helper, layout, render, reveal
+from xla_explorer.drawing import View, render, reveal
+from xla_explorer.drawing.child_process import ChildProcess
+from xla_explorer.drawing.layout import with_graphviz
 from xla_explorer.progress import Job
 
 # Long edges across a long chain: minutes of work for Graphviz.
@@ -22,15 +24,15 @@ ENDLESS = "digraph{%s}" % "".join(f"{n}->{n + 1};{n}->{1200 - n};" for n in rang
 
 @pytest.fixture(autouse=True)
 def nothing_remembered():
-    layout._geometry.cache_clear()
+    with_graphviz._geometry.cache_clear()
     yield
-    layout._geometry.cache_clear()
+    with_graphviz._geometry.cache_clear()
 
 
 @pytest.fixture
-def own_helper(monkeypatch):
-    own = helper.Helper("layout")
-    monkeypatch.setattr(layout, "GRAPHVIZ", own)
+def own_process(monkeypatch):
+    own = ChildProcess("layout")
+    monkeypatch.setattr(with_graphviz, "GRAPHVIZ", own)
     yield own
     own.stop()
 
@@ -42,11 +44,11 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def test_a_time_out_gives_a_simple_layout_and_says_so(own_helper, monkeypatch):
+def test_a_time_out_gives_a_simple_layout_and_says_so(own_process, monkeypatch):
     module = training_step(12)
     view = reveal(module, View(), "main", "b5mlp2")
     with monkeypatch.context() as patch:
-        patch.setattr(layout, "TIMEOUT_SECONDS", 0)
+        patch.setattr(with_graphviz, "TIMEOUT_SECONDS", 0)
         picture = checked(module, render(module, view), view)
     assert picture.captions == [
         "This is a simple layout, because Graphviz gave none: it took more than 0 s."
@@ -57,24 +59,24 @@ def test_a_time_out_gives_a_simple_layout_and_says_so(own_helper, monkeypatch):
     assert not checked(chain(5), render(chain(5))).captions
 
 
-def test_a_slow_layout_is_ended_by_its_time_out_or_by_cancelling(own_helper):
-    own_helper.start()
-    child = own_helper._process.child
+def test_a_slow_layout_is_ended_by_its_time_out_or_by_cancelling(own_process):
+    own_process.start()
+    child = own_process._process.child
     with pytest.raises(xe.ExplorerError) as caught:
-        own_helper.ask(ENDLESS, 0.2)
+        own_process.ask(ENDLESS, 0.2)
     assert caught.value.code == "DeadlineExceeded" and child.poll() is not None
 
     job = Job()
     threading.Timer(0.2, job.cancel).start()
     with pytest.raises(xe.ExplorerError) as caught:
-        job.run(lambda: own_helper.ask(ENDLESS, 600))
+        job.run(lambda: own_process.ask(ENDLESS, 600))
     assert caught.value.code == "Cancelled"
 
 
-def test_a_dead_process_is_replaced(own_helper):
-    own_helper.start()
-    own_helper._process.child.kill()
-    own_helper._process.child.wait()
+def test_a_dead_process_is_replaced(own_process):
+    own_process.start()
+    own_process._process.child.kill()
+    own_process._process.child.wait()
     assert not checked(chain(4), render(chain(4))).captions
 
 
@@ -82,14 +84,14 @@ def test_threads_get_their_own_pictures():
     modules = [chain(length) for length in range(2, 26)]
     with ThreadPoolExecutor(6) as pool:
         drawings = list(pool.map(render, modules))
-    layout._geometry.cache_clear()
+    with_graphviz._geometry.cache_clear()
     assert [each.svg for each in drawings] == [render(module).svg for module in modules]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a watchdog ends it, later")
 def test_a_busy_process_dies_with_a_killed_kernel():
     code = (
-        "from xla_explorer.drawing.helper import GRAPHVIZ as g; g.ask('digraph{}', 60);"
+        "from xla_explorer.drawing.child_process import GRAPHVIZ as g; g.ask('digraph{}', 60);"
         "print(g._process.child.pid, flush=True); g.ask(input(), 600)"
     )
     with subprocess.Popen(
@@ -117,7 +119,7 @@ def test_a_busy_process_dies_with_a_killed_kernel():
     [(True, False, ""), (False, True, ""), (False, False, "libX11) and there is no dot on PATH.")],
 )
 def test_with_either_graphviz_or_neither(
-    own_helper, monkeypatch, tmp_path, bundled, on_path, caption
+    own_process, monkeypatch, tmp_path, bundled, on_path, caption
 ):
     if on_path and not any(os.path.exists(f"{folder}/dot") for folder in os.get_exec_path()):
         needs.missing("dot is not on PATH")

@@ -4,7 +4,7 @@ import pytest
 
 import xla_explorer as xe
 from support.pictures import FUSED, HOSTILE, SEARCHES, module_of, op, parameter, training_step
-from xla_explorer.drawing import page as exporting
+from xla_explorer.drawing.formats import page as exporting
 
 pytestmark = pytest.mark.browser
 

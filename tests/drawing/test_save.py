@@ -8,7 +8,8 @@ from PIL import Image
 
 import xla_explorer as xe
 from support.pictures import FUSED, HOSTILE, Picture, chain, module_of, op, parameter, training_step
-from xla_explorer.drawing import View, conversion, render, reveal
+from xla_explorer.drawing import View, render, reveal
+from xla_explorer.drawing.formats import png_pdf
 
 
 def test_each_format_needs_no_program(tmp_path, monkeypatch):
@@ -35,7 +36,7 @@ def test_each_format_needs_no_program(tmp_path, monkeypatch):
 def test_png_looks_like_the_svg_in_a_browser(browser):
     module = training_step(5)
     drawing = render(module, reveal(module, View(), "main", "f1mlp1"))
-    ours = Image.open(io.BytesIO(conversion.convert(drawing.svg, "png")))
+    ours = Image.open(io.BytesIO(png_pdf.convert(drawing.svg, "png")))
     page = browser.new_page(device_scale_factor=2)
     page.set_content(drawing.svg)
     theirs = Image.open(io.BytesIO(page.locator("svg").screenshot()))
@@ -47,8 +48,8 @@ def test_png_looks_like_the_svg_in_a_browser(browser):
 
 
 def test_a_vast_picture_is_scaled_to_fit(monkeypatch):
-    monkeypatch.setattr(conversion, "_LONGEST_SIDE", 300)
-    image = Image.open(io.BytesIO(conversion.convert(render(chain(20)).svg, "png")))
+    monkeypatch.setattr(png_pdf, "_LONGEST_SIDE", 300)
+    image = Image.open(io.BytesIO(png_pdf.convert(render(chain(20)).svg, "png")))
     assert image.height == pytest.approx(300, abs=1)
 
 
@@ -73,7 +74,7 @@ def test_hostile_names_stay_text(name):
     theirs = type("Drawn", (), {"svg": graph.draw(format="svg", prog="dot")})
     shown = next(iter(Picture(drawing).nodes.values())).rows[0]
     assert shown in [text.replace("\xa0", " ") for text in Picture(theirs).root.itertext()]
-    assert conversion.convert(drawing.svg, "pdf").startswith(b"%PDF")
+    assert png_pdf.convert(drawing.svg, "pdf").startswith(b"%PDF")
 
 
 @pytest.mark.parametrize(

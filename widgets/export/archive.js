@@ -1,4 +1,4 @@
-// The module, or the part of it, that drawing/page.py packed into this page.
+// The module, or the part of it, that drawing/formats/page.py packed into this page.
 
 async function unpack(name) {
   const text = atob(document.getElementById(`xe-${name}`).textContent);

@@ -1,9 +1,9 @@
 """Pictures of modules: what is on show, where Graphviz puts it, and the SVG that we draw."""
 
 from .calls import render_calls
+from .child_process import warm_up
 from .drawing import Drawing
 from .excerpts import connected
-from .helper import warm_up
 from .navigation import reveal, toggle
 from .rendering import render
 from .searching import Hit, search

@@ -9,10 +9,10 @@ from types import MappingProxyType
 
 from ..hlo import Module
 from ..hlo.wording import counted
+from .child_process import warm_up
 from .drawing import Drawing
-from .helper import warm_up
+from .identity_cache import per_object
 from .kinds import kind_of
-from .memo import per_object
 from .rendering import arrange
 from .scene import Box, Link, Scene, Span, clip, elide
 from .view import Overlay, View

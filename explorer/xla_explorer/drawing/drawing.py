@@ -12,8 +12,8 @@ from pathlib import Path
 from ..errors import Code, ExplorerError
 from ..hlo import Module
 from ..hlo.wording import counted
+from .formats.svg import to_svg
 from .scene import Scene
-from .svg import to_svg
 from .view import Overlay, View
 
 _FORMATS = (".svg", ".png", ".pdf", ".dot", ".gv", ".html", ".htm")
@@ -44,7 +44,7 @@ class Drawing:
     @cached_property
     def dot(self) -> str:
         """The same boxes and edges as Graphviz source, with their labels and colours."""
-        from .dot import to_dot
+        from .formats.dot import to_dot
 
         return to_dot(self._scene)
 
@@ -76,11 +76,11 @@ class Drawing:
 
     def _encode(self, suffix: str) -> bytes:
         if suffix in (".png", ".pdf"):
-            from .conversion import convert
+            from .formats.png_pdf import convert
 
             return convert(self.svg, suffix[1:])
         if suffix in (".html", ".htm"):
-            from .page import to_page
+            from .formats.page import to_page
 
             return to_page(*self._subject).encode()
         return (self.svg if suffix == ".svg" else self.dot).encode()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ..hlo import Computation, Module
 from ..hlo.attributes import names
-from .outline import READABLE, Outline, outline_of, outline_part
+from .grouping.outline import READABLE, Outline, outline_of, outline_part
 from .view import View
 
 _HUB = 8

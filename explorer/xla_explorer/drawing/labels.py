@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from ..hlo import Computation, Instruction, Module, Shape
 from ..hlo.attributes import unquote
 from ..hlo.wording import counted
-from .groups import Group
+from .grouping.groups import Group
 from .kinds import dullness, kind_of
 from .scene import Span, clip, elide
 from .scopes import op_name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..hlo import Computation, Instruction
 from .excerpts import control_predecessors
-from .memo import per_object
+from .identity_cache import per_object
 
 _EFFECTS = frozenset({"infeed", "outfeed", "send", "send-done", "recv", "recv-done"})
 _CALLERS = frozenset({"call", "while", "conditional"})

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ..hlo import Computation, Module
 from ..hlo.collector import paused_collector
-from .columns import lay_out_columns, plan_columns
-from .cutting import cut_long_links
+from .child_process import warm_up
 from .drawing import Drawing
 from .excerpts import connected, outline_for
-from .helper import warm_up
-from .layout import lay_out
+from .layout.columns import lay_out_columns, plan_columns
+from .layout.long_links import cut_long_links
+from .layout.with_graphviz import lay_out
 from .scene import Scene, elide
-from .staging import Stage
+from .scene_builder import Stage
 from .view import Overlay, View
 
 _FIRST_VIEW = View()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Shape
-from .helper import REGEX
-from .memo import per_object
+from .child_process import REGEX
+from .identity_cache import per_object
 from .scopes import op_name
 
 REGEX_SECONDS = 3.0

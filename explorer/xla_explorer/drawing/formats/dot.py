@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import graphviz
 
-from .kinds import COLOURS
-from .scene import FONT_SIZE, Scene, printable
+from ..kinds import COLOURS
+from ..scene import FONT_SIZE, Scene, printable
 from .svg import tint
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import graphlib
 from collections.abc import Collection, Iterable, Sequence
 
-from .scene import Link, Scene
+from ..scene import Link, Scene
 
 # Graphviz adds a hidden node for each rank that a link passes, and its time follows their number.
 _HIDDEN_NODES = 220

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 from html import escape
 
-from .kinds import COLOURS
-from .scene import (
+from ..kinds import COLOURS
+from ..scene import (
     FONT_SIZE,
     HEADER,
     PADDING,

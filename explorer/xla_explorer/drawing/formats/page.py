@@ -9,15 +9,15 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
-from .. import resources
-from ..hlo import Computation, Instruction, Module
-from ..hlo.explain import explain
-from ..progress import report
-from .excerpts import outline_for
-from .rendering import render
-from .scene import printable
-from .scopes import op_name
-from .view import Overlay, View
+from ... import resources
+from ...hlo import Computation, Instruction, Module
+from ...hlo.explain import explain
+from ...progress import report
+from ..excerpts import outline_for
+from ..rendering import render
+from ..scene import printable
+from ..scopes import op_name
+from ..view import Overlay, View
 
 _BUNDLE_CHARACTERS = 2_000_000
 _LONGEST_LINE = 4000

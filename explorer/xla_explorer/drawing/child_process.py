@@ -27,7 +27,7 @@ _REQUESTS_PER_PROCESS = 5000
 class _Process:
     def __init__(self, job: str) -> None:
         theirs, self.lifeline = os.pipe()
-        script = str(Path(__file__).with_name("helper_main.py"))
+        script = str(Path(__file__).with_name("child_script.py"))
         try:
             self.child = subprocess.Popen(
                 [sys.executable, "-P", script, job, str(theirs)],
@@ -93,7 +93,7 @@ class _Process:
             self.child.stdin.close()
 
 
-class Helper:
+class ChildProcess:
     """A process that stays alive between requests, and is replaced after any that goes wrong."""
 
     def __init__(self, job: str) -> None:
@@ -150,8 +150,8 @@ class Helper:
         self._process, self._lock = None, threading.Lock()
 
 
-GRAPHVIZ = Helper("layout")
-REGEX = Helper("regex")
+GRAPHVIZ = ChildProcess("layout")
+REGEX = ChildProcess("regex")
 
 
 def warm_up() -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 
-from .cutting import cut, ranks
-from .scene import HEADER, PADDING, Area, Frame, Link, Scene
+from ..scene import HEADER, PADDING, Area, Frame, Link, Scene
+from .long_links import cut, ranks
 
 _GAP = 14
 _ROW_GAP = 26

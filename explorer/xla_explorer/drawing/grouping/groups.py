@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .scopes import Scope
+from ..scopes import Scope
 
 MAX_CHILDREN = 56
 _PART_SIZE = 40

@@ -8,10 +8,10 @@ import math
 from collections import Counter
 from typing import Any
 
-from ..errors import Code, ExplorerError
-from .fallback import join, stack
-from .helper import GRAPHVIZ
-from .scene import HEADER, Link, Point, Scene
+from ...errors import Code, ExplorerError
+from ..child_process import GRAPHVIZ
+from ..scene import HEADER, Link, Point, Scene
+from .simple import join, stack
 
 TIMEOUT_SECONDS = 10.0
 _POINTS_PER_INCH = 72

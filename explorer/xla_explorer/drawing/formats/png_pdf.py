@@ -22,7 +22,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from .scene import FONT_SIZE, text_width
+from ..scene import FONT_SIZE, text_width
 
 _PNG_SCALE = 2.0
 _MOST_PIXELS = 60_000_000

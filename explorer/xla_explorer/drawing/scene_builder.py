@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from ..hlo import Computation, Module
 from . import labels
 from .excerpts import control_predecessors
-from .groups import Group
+from .grouping.groups import Group
+from .grouping.outline import Outline
 from .kinds import COMMUTATIVE, kind_of
 from .liveness import live_names
-from .outline import Outline
 from .scene import Box, Frame, Link, Scene, Span, clip, elide
 from .view import MARKS, Overlay, View
 

@@ -6,9 +6,9 @@ import itertools
 import math
 from collections import Counter
 
-from .cutting import cut, cut_long_links, ranks
-from .layout import lay_out
-from .scene import Area, Box, Link, Point, Scene
+from ..scene import Area, Box, Link, Point, Scene
+from .long_links import cut, cut_long_links, ranks
+from .with_graphviz import lay_out
 
 _ROWS = 8
 _MOST_COLUMNS = 4

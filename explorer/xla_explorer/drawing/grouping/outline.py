@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..hlo import Computation, Instruction
+from ...hlo import Computation, Instruction
+from ..identity_cache import per_object
+from ..scopes import Scope, op_name, scope_path
 from .groups import MAX_CHILDREN, Child, Group, bounded, by_scope, hoist
-from .memo import per_object
-from .scopes import Scope, op_name, scope_path
 
 READABLE = 60
 """The most boxes that a reader can take in at once."""

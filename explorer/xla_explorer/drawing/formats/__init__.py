@@ -1,0 +1,1 @@
+"""A picture as a file: SVG, DOT, PNG, PDF or a web page."""

@@ -1,0 +1,1 @@
+"""Where the boxes of a scene go, and how its links run."""
