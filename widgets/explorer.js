@@ -3,6 +3,8 @@
 // A panel is a file in panels/ that exports `id` and `mount(element, app)`. `mount` returns
 // `{ update(data) }`, and may add `select(selection)`, `pick(name)`, `leave()` and `destroy()`.
 // `pick` sees a click on the graph first, and returns true to keep it from becoming a selection.
+// `app.call` and `app.shell` ask the panel's or the shell's Python side, and reject with its error.
+// `app.perform` and `app.act` do the same, and show the error in the status line.
 import { h } from "./lib/dom.js";
 import { connect } from "./shell/connection.js";
 import { createHeader } from "./shell/header.js";
@@ -18,12 +20,11 @@ export function createWidget(panelModules) {
 }
 
 function render(model, host, panels) {
-  const connection = connect(model);
+  const connection = connect(model, (waiting) => status.showWaiting(waiting));
+  const reported = (request) => request.catch((error) => status.say(error.message, true));
   const app = {
     shell: (action, args) => connection.call("shell", action, args),
-    /** Like `shell`, for a control with no place of its own for an error. */
-    act: (action, args) =>
-      app.shell(action, args).catch((error) => status.say(error.message, true)),
+    act: (action, args) => reported(app.shell(action, args)),
     select: (computation, name) => app.act("select", { computation, name }),
     /** Offer a click on an instruction or a request to the open side panel. */
     pick: (name, handle) => side.current()?.pick?.(name, handle) ?? false,
@@ -32,6 +33,7 @@ function render(model, host, panels) {
   const contextFor = (id) => ({
     ...app,
     call: (action, args) => connection.call(id, action, args),
+    perform: (action, args) => reported(connection.call(id, action, args)),
   });
 
   const root = h("div.xe-root.xe-explorer", {

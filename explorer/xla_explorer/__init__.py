@@ -1,10 +1,11 @@
 """Build, draw, run and inspect XLA computations in a Jupyter notebook."""
 
 import importlib
-import sys
 from typing import Any
 
 import lazy_loader as _lazy_loader
+
+from .user_code import running_shell as _running_shell
 
 # Names load on first use, so that the worker and the layout process start quickly.
 __getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
@@ -15,5 +16,5 @@ def load_ipython_extension(shell: Any) -> None:
     importlib.import_module(".ui.magic", __name__).register(shell)
 
 
-if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()) is not None:
+if (_shell := _running_shell()) is not None:
     load_ipython_extension(_shell)

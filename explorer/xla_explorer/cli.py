@@ -15,6 +15,7 @@ from pathlib import Path
 
 from . import commands
 from .errors import ExplorerError
+from .progress import time_limit
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
-        status: int = options.action(options)
+        with time_limit(getattr(options, "timeout", None), "The command"):
+            status: int = options.action(options)
         sys.stdout.flush()
         return status
     except ExplorerError as error:
@@ -63,9 +65,12 @@ def _parser() -> argparse.ArgumentParser:
             meaning = "HLO, StableHLO, a jax.export file or a dump folder; - for standard input"
             added.add_argument("file", metavar="FILE", help=meaning)
             added.add_argument("--module", help="which module of a folder or file: name or number")
+            added.add_argument(
+                "--timeout", type=_seconds, metavar="SECONDS", help="stop after this long"
+            )
         return added
 
-    lab = command("lab", "Open JupyterLab on the quick-start notebook.", reads=False)
+    lab = command("lab", "Open JupyterLab on the tour.", reads=False)
     lab.epilog = "Any other option goes to `jupyter lab`, such as --no-browser or --port=9000."
     lab.add_argument("--dir", type=Path, metavar="FOLDER", help="where to keep the notebooks")
 
@@ -109,7 +114,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("-o", "--output", type=Path, metavar="OUT", help="a .npz or .npy file")
     run.add_argument("--seed", type=_count, help="generate the inputs from this number")
-    run.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="stop after this long")
     run.add_argument("--device", help="such as cpu or gpu:0; the best one by default")
     return parser
 

@@ -130,9 +130,7 @@ def run(options: Namespace) -> int:
             "Give .npy or .npz files, or --seed 0 to generate them."
         )
     arguments = arguments_from(options.inputs, module.entry.parameters)
-    value = run(
-        module, *arguments, seed=options.seed, device=options.device, timeout=options.timeout
-    )
+    value = run(module, *arguments, seed=options.seed, device=options.device)
     results = named_results(value)
     if options.output:
         saved = io.BytesIO()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .resources import PACKAGE_PREFIX
+from .user_code import cell_name, is_users
 
 
 class Code(enum.StrEnum):
@@ -46,6 +47,10 @@ class ExplorerError(Exception):
         frames = traceback.extract_tb(self.__traceback__)[1:]  # The first is IPython's.
         if self.code != Code.INTERNAL:
             frames = [each for each in frames if not each.filename.startswith(PACKAGE_PREFIX)]
+        if self.__cause__ is not None:
+            # It may have begun in a function of the user's that we called, as tracing does.
+            inner = traceback.extract_tb(self.__cause__.__traceback__)
+            frames += [each for each in inner if is_users(each.filename)]
         lines = [f"{_place(each)}\n    {each.line}" for each in frames]
         message = f"\x1b[31m{name}\x1b[39m: {self}"
         return [
@@ -61,9 +66,8 @@ class ExplorerError(Exception):
 
 
 def _place(frame: traceback.FrameSummary) -> str:
-    in_cell = "ipykernel_" in frame.filename or frame.filename.startswith("<ipython")
     within = "" if frame.name == "<module>" else f", in {frame.name}"
-    return f"{'Cell' if in_cell else frame.filename}, line {frame.lineno}{within}"
+    return f"{cell_name(frame.filename) or frame.filename}, line {frame.lineno}{within}"
 
 
 def _rebuild(kind: type[ExplorerError], args: tuple[object, ...]) -> ExplorerError:

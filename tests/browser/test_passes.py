@@ -17,7 +17,7 @@ def test_step_to_fusion_read_the_blame_and_switch_the_pass_off(open_notebook):
     passes.locator(".xe-diff-added", has_text="add_tanh_fusion =").click()
     inspector = widget.find(".xe-panel-inspect")
     expect(inspector).to_contain_text("Created by fusion.")
-    expect(inspector).to_contain_text("cell line 3")
+    expect(inspector).to_contain_text("cell [1], line 3")
     expect(widget.node("add_tanh_fusion")).to_be_visible()
 
     widget.field("Run fusion").uncheck()

@@ -69,6 +69,21 @@ def test_a_saved_notebook_shows_the_last_picture_without_its_kernel(open_noteboo
     expect(notebook.page.get_by_text("model not found")).to_be_hidden()
 
 
+def test_a_widget_says_when_its_kernel_does_not_answer(open_notebook):
+    notebook = open_notebook("import xla_explorer as xe\nxe.explore()")
+    w = notebook.widget()
+    w.find(".xe-examples button", has_text="Softmax").click()
+    w.request(2).click()
+    w.find(".xe-panel-inspect summary", has_text="HLO").click()
+    w.request(4).click()
+    expect(w.find(".xe-panel-inspect details[open]")).to_contain_text("reduce(")
+    expect(w.find(".xe-waiting")).to_be_hidden()
+
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    w.find("[data-tab=hlo]").click()
+    expect(w.find(".xe-waiting")).to_be_visible()
+
+
 def test_an_endless_loop_is_interrupted_and_the_next_run_works(open_notebook):
     notebook = open_notebook("import xla_explorer as xe", ENDLESS)
     w = notebook.widget()

@@ -72,7 +72,7 @@ def test_focus_on_a_handle():
     rows = [node.rows[0] for node in Picture(xe.draw(c, focus=middle, radius=1)).nodes.values()]
     assert rows == ["#1 x", "#2 negate", "#3 sine"]
     for source, handle in ((c, other.parameter(0, "f32[]", "y")), (x, middle), (FUSED, x)):
-        with pytest.raises(xe.ExplorerError, match="is not part of what is drawn"):
+        with pytest.raises(xe.ExplorerError, match="is not part of c:v"):
             xe.draw(source, focus=handle)
 
 
@@ -87,7 +87,7 @@ def test_focus_on_a_handle():
         ({"focus": "x", "radius": -1}, "radius"),
         ({"focus": "sum/a", "computation": "main"}, "a is in sum, not in main"),
         ({"path": "xy"}, "two instructions"),
-        ({"path": ("x", "inverse")}, "main has no instruction named 'inverse'"),
+        ({"path": ("x", "inverse")}, "inverse is in normalise, not in main"),
     ],
     ids=str,
 )

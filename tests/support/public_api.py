@@ -20,7 +20,7 @@ analysis.memory.memory:Memory analysis.plots:Plot analysis.diffs.diff:Diff cours
 PLUMBING = """
 Module.attribute_text Module.call_graph Module.listing Module.origin Module.replace
 Module.stack_frames Computation.attribute_text Instruction.attribute_text Instruction.replace
-Drawing.box_of Service.tracker UserComputation.tracker OperationRequest.describe_attributes
+Drawing.box_of Service.tracker
 """
 NOT_FOR_CALLING = """
 Code ComputationDataHandle ExplorerError GraphBuilder KernelContext Module OperationRequest

@@ -6,8 +6,8 @@ import pytest
 
 import xla_explorer as xe
 from support.widget import Refused, Remote
-from xla_explorer.ui.array_preview import preview
 from xla_explorer.ui.inputs import read_typed
+from xla_explorer.ui.run_result import preview
 
 
 def doubling(shape="s32[2]"):
@@ -36,6 +36,21 @@ def test_a_result_says_when_it_is_out_of_date():
     assert "inputs have changed" in remote.panel("run")["result"]["stale"]
     remote.widget.version = 1
     assert "not the result of doubling:v1" in remote.panel("run")["result"]["stale"]
+
+
+def test_a_result_goes_out_of_date_with_the_variable_that_it_used(monkeypatch):
+    notebook = {"v": np.int32([1, 2])}
+    monkeypatch.setattr("xla_explorer.ui.inputs.notebook_variables", lambda: notebook)
+    remote = Remote(doubling())
+    remote.call("run", "set_input", number=0, source="variable:v")
+    assert remote.run()["result"]["stale"] is None
+    notebook["v"][0] = 5
+    assert "inputs have changed" in remote.panel("run")["result"]["stale"]
+    assert remote.run()["result"]["arrays"][0]["rows"] == [["10", "4"]]
+    # The new array is likely to be made where the old one was.
+    del notebook["v"]
+    notebook["v"] = np.int32([0, 0])
+    assert "inputs have changed" in remote.panel("run")["result"]["stale"]
 
 
 def test_hiding_an_unused_parameter_does_not_change_what_runs():

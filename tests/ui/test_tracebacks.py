@@ -1,25 +1,59 @@
-"""An error in a notebook shows the user's lines and the message, and none of our frames."""
+"""How the user's own lines are shown: in a notebook's errors, and beside instructions."""
 
 import subprocess
 import sys
 
-CELL = """import xla_explorer as xe
+import pytest
+
+from xla_explorer import user_code
+
+READS = """import xla_explorer as xe
 def read():
     return xe.load("absent.hlo")
 read()"""
+DEFINES = """import numpy as np, xla_explorer as xe
+def layer(x):
+    return x @ np.ones((5, 2))"""
+
+
+def traceback_of(folder, *cells):
+    code = "import IPython; shell = IPython.InteractiveShell.instance()\n"
+    code += "\n".join(f"shell.run_cell({cell!r}, store_history=True)" for cell in cells)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=folder)
+    return done.stdout.strip().splitlines()[1:]
 
 
 def test_the_message_is_not_buried_under_our_frames(tmp_path):
-    code = f"import IPython; IPython.InteractiveShell.instance().run_cell({CELL!r})"
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path
-    )
-    lines = done.stdout.strip().splitlines()
-    assert lines[1:5] == [
-        "Cell, line 4",
+    *frames, message = traceback_of(tmp_path, READS)
+    assert frames == [
+        "cell [1], line 4",
         "    read()",
-        "Cell, line 3, in read",
+        "cell [1], line 3, in read",
         '    return xe.load("absent.hlo")',
     ]
-    assert "Cannot read absent.hlo" in lines[5]
-    assert len(lines) == 6
+    assert "Cannot read absent.hlo" in message
+
+
+def test_a_mistake_in_a_traced_function_shows_its_line_and_none_of_jax(tmp_path):
+    *frames, message = traceback_of(tmp_path, DEFINES, "xe.load(layer, np.ones(3))")
+    assert frames == [
+        "cell [2], line 1",
+        "    xe.load(layer, np.ones(3))",
+        "cell [1], line 3, in layer",
+        "    return x @ np.ones((5, 2))",
+    ]
+    assert "could not trace layer" in message
+
+
+@pytest.mark.parametrize(
+    ("file", "shown"),
+    [
+        ("/src/net/model.py", "model.py:7"),
+        ("C:\\src\\model.py", "model.py:7"),
+        ("/src/ipykernel_tools/model.py", "model.py:7"),
+        ("/tmp/ipykernel_81/2247.py", "a notebook cell, line 7"),
+        ("<ipython-input-3-0af1>", "a notebook cell, line 7"),
+    ],
+)
+def test_a_line_from_another_process_is_named_in_short(file, shown):
+    assert user_code.place(file, 7) == shown

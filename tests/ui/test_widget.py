@@ -106,6 +106,16 @@ def test_an_html_export_is_written_in_the_background(tmp_path):
     assert "<svg" in (tmp_path / "picture.html").read_text(encoding="utf-8")
 
 
+def test_a_handle_of_a_callee_is_selected_there():
+    callee = xe.UserComputation("callee")
+    inner = callee.negate(callee.parameter(0, "f32[]", "p"))
+    c = xe.UserComputation("caller")
+    c.call(c.parameter(0, "f32[]", "x"), to_apply=callee)
+    widget = xe.explore(c)
+    widget.select(inner)
+    assert widget.selected.opcode == "negate"
+
+
 def test_a_handle_of_another_computation_is_not_selected():
     with pytest.raises(xe.ExplorerError, match="belongs to another computation"):
         xe.explore(chain()[0]).select(chain()[1])

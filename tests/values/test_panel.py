@@ -7,7 +7,7 @@ import pytest
 
 import xla_explorer as xe
 from support.widget import Refused, Remote, wait_until
-from xla_explorer.ui.panels import values_tracking
+from xla_explorer.ui.panels.values import tracking
 
 
 def settled(remote):
@@ -52,7 +52,7 @@ def test_values_follow_each_request():
 
 
 def test_an_endless_loop_is_given_up_without_ending_the_worker(monkeypatch):
-    monkeypatch.setattr(values_tracking, "_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(tracking, "_PATIENCE_SECONDS", 0.3)
     test, body, c = (xe.UserComputation(name) for name in ("test", "body", "c"))
     _ = test.parameter(0, "s32[]", "i") >= 0
     body.abs(body.parameter(0, "s32[]", "i"))

@@ -1,5 +1,5 @@
 // What the Passes, Cost and Memory panels share: the wait for a compile, tables and plots.
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, onChange } from "./dom.js";
 
 /** Fill a panel with `parts`, which give way to a notice until there is a compilation. */
 export function createGate(element, app, ...parts) {
@@ -13,20 +13,10 @@ export function createGate(element, app, ...parts) {
       fill(
         notice,
         h("div.xe-error", { role: "alert" }, data.error),
-        button("Try again", () => app.call("retry")),
+        button("Try again", () => app.perform("retry")),
       );
     else fill(notice, h("span.xe-muted", {}, data.waiting));
     return !data.waiting;
-  };
-}
-
-/** Wrap `draw` so that it runs only when its arguments change, which keeps focus and scrolling. */
-export function onChange(draw) {
-  let signature;
-  return (...args) => {
-    const next = JSON.stringify(args);
-    if (signature !== next) draw(...args);
-    signature = next;
   };
 }
 
@@ -34,7 +24,7 @@ export function onChange(draw) {
 export function createTable(app, kind) {
   const element = h("div.xe-figures-box");
   const row = ({ place, cells, about, share }) => {
-    const choose = () => place && app.call("choose", { place });
+    const choose = () => place && app.perform("choose", { place });
     const bar = share === undefined ? {} : { backgroundSize: `${100 * share}% 3px` };
     return h(
       "tr",
@@ -95,7 +85,7 @@ export function createPlot(app, onclick) {
   const observer = new ResizeObserver(() => {
     clearTimeout(timer);
     const { clientWidth: width, clientHeight: height } = element;
-    if (width) timer = setTimeout(() => app.call("resize", { width, height }), 50);
+    if (width) timer = setTimeout(() => app.perform("resize", { width, height }), 50);
   });
   observer.observe(element);
   const draw = onChange((svg, instead) => {

@@ -75,6 +75,16 @@ export function errorBox() {
   return { element, show, guard };
 }
 
+/** Wrap `draw` so that it runs only when its arguments change, which keeps focus and scrolling. */
+export function onChange(draw) {
+  let signature;
+  return (...args) => {
+    const next = JSON.stringify(args);
+    if (signature !== next) draw(...args);
+    signature = next;
+  };
+}
+
 /** Wrap `work` so that one call is in flight at a time, and only the newest waits for it. */
 export function latest(work) {
   let running = false;

@@ -1,6 +1,6 @@
 // The Cost panel: FLOPs and bytes as a table and as colours on the graph, and the roofline.
-import { createGate, createPlot, createTable, onChange } from "../lib/compiled.js";
-import { button, fill, h, select } from "../lib/dom.js";
+import { createGate, createPlot, createTable } from "../lib/compiled.js";
+import { button, fill, h, onChange, select } from "../lib/dom.js";
 
 export const id = "cost";
 
@@ -8,7 +8,7 @@ export function mount(element, app) {
   const table = createTable(app, "cost");
   const plot = createPlot(app, (event) => {
     const { place } = event.target.dataset;
-    if (place) app.call("choose", { place });
+    if (place) app.perform("choose", { place });
   });
   const tools = h("div.xe-row.xe-compiled-tools");
   const totals = h("div.xe-row.xe-compiled-tools");
@@ -23,11 +23,11 @@ export function mount(element, app) {
     fill(
       tools,
       "By",
-      select(groupings, by, (next) => app.call("configure", { by: next }), {
+      select(groupings, by, (next) => app.perform("configure", { by: next }), {
         "aria-label": "Group by",
       }),
       "Colour",
-      select(metrics, metric, (next) => app.call("configure", { metric: next }), {
+      select(metrics, metric, (next) => app.perform("configure", { metric: next }), {
         "aria-label": "Colour by",
       }),
     ),
@@ -36,7 +36,7 @@ export function mount(element, app) {
     fill(
       totals,
       h("b.xe-grow.xe-clipped", { title: summary }, summary),
-      button("Time it", () => app.call("time_it"), {
+      button("Time it", () => app.perform("time_it"), {
         disabled: !canRun,
         title: "Run it, and mark the speed that it reaches",
       }),

@@ -8,7 +8,7 @@ export const id = "hlo";
 function createPane(app, language, label) {
   const choose = (line) => {
     // A drag to copy some text ends in a click too.
-    if (getSelection().isCollapsed) app.call("choose", { language, line });
+    if (getSelection().isCollapsed) app.perform("choose", { language, line });
   };
   const rows = createRows({
     label,
@@ -39,7 +39,7 @@ export function mount(element, app) {
   const hlo = createPane(app, "hlo", "HLO text");
   const mlir = createPane(app, "mlir", "StableHLO text");
   const option = (label, name) =>
-    checkbox(label, false, (on) => app.call("set_option", { name, on }));
+    checkbox(label, false, (on) => app.perform("set_option", { name, on }));
   const copy = (label, language) => copyButton(() => app.call("text", { language }), label);
   const metadata = option("Metadata", "metadata");
   const stablehlo = option("StableHLO", "stablehlo");

@@ -6,6 +6,9 @@ export const id = "inspect";
 const TILE_HUES = [210, 35, 160, 330, 55, 270, 100, 10];
 
 export function mount(element, app) {
+  // The titles of the sections that were opened. They stay open for the next instruction.
+  const unfolded = new Set();
+
   /** A value is text, or a list of texts and {text, computation, name} or {text, action, args}. */
   function value(content) {
     if (typeof content === "string") return content;
@@ -41,7 +44,11 @@ export function mount(element, app) {
       code && h("pre.xe-code", {}, code),
       grid && tiles(grid),
     ];
-    if (folded) return h("details.xe-more", {}, h("summary", {}, title), body);
+    if (folded) {
+      const ontoggle = ({ target }) => unfolded[target.open ? "add" : "delete"](title);
+      const properties = { open: unfolded.has(title), ontoggle };
+      return h("details.xe-more", properties, h("summary", {}, title), body);
+    }
     return h("section", {}, title && h("h4", {}, title), body);
   }
 

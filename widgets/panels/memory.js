@@ -1,12 +1,12 @@
 // The Memory panel: live bytes over the schedule, and the buffers at the step that is marked.
-import { createGate, createPlot, createTable, onChange } from "../lib/compiled.js";
-import { button, fill, h, select } from "../lib/dom.js";
+import { createGate, createPlot, createTable } from "../lib/compiled.js";
+import { button, fill, h, onChange, select } from "../lib/dom.js";
 
 export const id = "memory";
 
 export function mount(element, app) {
   let step = 0;
-  const go = (next) => app.call("go_to_step", { step: next });
+  const go = (next) => app.perform("go_to_step", { step: next });
   const table = createTable(app, "memory");
   const plot = createPlot(app, ({ target, clientX }) => {
     if (!target.dataset.steps) return;
@@ -29,7 +29,7 @@ export function mount(element, app) {
   const drawTools = onChange((views, view, atPeak) =>
     fill(
       tools,
-      select(views, view, (next) => app.call("set_view", { view: next }), {
+      select(views, view, (next) => app.perform("set_view", { view: next }), {
         "aria-label": "Table",
         className: "xe-input xe-grow",
       }),

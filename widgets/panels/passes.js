@@ -1,6 +1,6 @@
 // The Passes panel: the timeline, and beside it a pass's text diff or the what-if comparison.
-import { createGate, onChange } from "../lib/compiled.js";
-import { button, fill, h } from "../lib/dom.js";
+import { createGate } from "../lib/compiled.js";
+import { button, fill, h, onChange } from "../lib/dom.js";
 import { highlight } from "../lib/highlight.js";
 import { createRows } from "../lib/rows.js";
 import { createTimeline } from "./passes/timeline.js";
@@ -23,7 +23,7 @@ export function mount(element, app) {
     draw: ([sign, text], line) =>
       h(
         `div.xe-diff-${SIGNS[sign]}`,
-        { onclick: () => getSelection().isCollapsed && app.call("choose_line", { line }) },
+        { onclick: () => getSelection().isCollapsed && app.perform("choose_line", { line }) },
         h("span.xe-diff-sign", {}, sign === "@" ? " " : sign),
         highlight(text, "hlo"),
       ),
@@ -41,7 +41,7 @@ export function mount(element, app) {
 
   const drawTools = onChange((heading, mode, comparing) => {
     const choice = ([key, label]) =>
-      button(label, () => app.call("set_mode", { mode: key }), {
+      button(label, () => app.perform("set_mode", { mode: key }), {
         "aria-pressed": `${key === mode}`,
         title: "What the graph shows",
       });
@@ -49,7 +49,7 @@ export function mount(element, app) {
       tools,
       h("b.xe-grow.xe-clipped", { title: heading }, heading),
       mode && h("div.xe-choices", {}, Object.entries(MODES).map(choice)),
-      button("What if", () => app.call("open_what_if", { on: !comparing }), {
+      button("What if", () => app.perform("open_what_if", { on: !comparing }), {
         "aria-pressed": `${comparing}`,
       }),
     );

@@ -1,5 +1,5 @@
 // The Run panel: where each argument comes from, and what the last run gave.
-import { button, errorBox, fill, formatSeconds, h, input, select } from "../lib/dom.js";
+import { button, errorBox, fill, formatSeconds, h, input, onChange, select } from "../lib/dom.js";
 
 export const id = "run";
 
@@ -13,13 +13,6 @@ export function mount(element, app) {
     h("div.xe-run-input", {}, toolbar, parameters),
     h("div.xe-run-result", {}, failure.element, output),
   );
-  const signatures = {};
-
-  /** Redraw a part only when its data changed, so that a box being typed in stays. */
-  function when(part, data, draw) {
-    if (signatures[part] !== JSON.stringify(data)) draw();
-    signatures[part] = JSON.stringify(data);
-  }
 
   function parameter(entry, sources) {
     const { number, name, shape, source, text } = entry;
@@ -105,35 +98,39 @@ export function mount(element, app) {
     );
   const start = button("Run", run, { className: "xe-button xe-primary" });
   // Arrays may have been made in the notebook since the list was drawn.
-  element.addEventListener("pointerenter", () => app.call("look_for_arrays"));
+  element.addEventListener("pointerenter", () => app.perform("look_for_arrays"));
+
+  const drawToolbar = onChange((devices, device, numbers) =>
+    fill(
+      toolbar,
+      start,
+      select(devices, device, (text) => configure("device", text), { "aria-label": "Device" }),
+      Object.entries(numbers).map(numberBox),
+    ),
+  );
+  let newest = null;
+  // What is typed is no reason to redraw, or the box would lose the focus at each key.
+  const drawParameters = onChange(() =>
+    fill(
+      parameters,
+      newest.parameters.map((entry) => parameter(entry, newest.sources)),
+      newest.more && h("p.xe-muted", {}, newest.more),
+    ),
+  );
+  const drawResult = onChange((data, error) => fill(output, !error && result(data)));
 
   return {
     update(data) {
-      when("toolbar", [data.devices, data.device, data.seed, data.counts], () => {
-        const devices = select(data.devices, data.device, (text) => configure("device", text), {
-          "aria-label": "Device",
-        });
-        const numbers = Object.entries({ seed: data.seed, ...data.counts });
-        fill(toolbar, start, devices, numbers.map(numberBox));
-      });
+      newest = data;
+      drawToolbar(data.devices, data.device, { seed: data.seed, ...data.counts });
       start.disabled = data.running;
-      when(
-        "parameters",
-        [data.parameters.map((each) => [each.name, each.shape, each.source]), data.sources],
-        () =>
-          fill(
-            parameters,
-            data.parameters.map((entry) => parameter(entry, data.sources)),
-            data.more && h("p.xe-muted", {}, data.more),
-          ),
-      );
+      const outline = data.parameters.map(({ text, error, ...rest }) => rest);
+      drawParameters(outline, data.sources, data.more);
       for (const [index, { error }] of data.parameters.entries()) {
         fill(parameters.children[index].lastChild, error).hidden = !error;
       }
       failure.show(data.error);
-      when("result", [data.result, data.error], () =>
-        fill(output, !data.error && result(data.result)),
-      );
+      drawResult(data.result, data.error);
     },
   };
 }

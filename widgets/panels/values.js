@@ -1,5 +1,5 @@
 // The Values panel: the selected instruction's value, and the way to the first NaN.
-import { button, checkbox, errorBox, fill, h, link, select } from "../lib/dom.js";
+import { button, checkbox, errorBox, fill, h, link, onChange, select } from "../lib/dom.js";
 import { renderHeatMap, renderHistogram } from "./values/charts.js";
 import { createFindings, renderBirth } from "./values/findings.js";
 import { createChoice, renderModes, renderSlice } from "./values/pickers.js";
@@ -16,15 +16,6 @@ export function mount(element, app) {
     h(`div.xe-value-${part}`),
   );
   element.append(failure.element, start, findings.element, choices, detail, options);
-
-  // A part is redrawn only when its data changes, so that focus and scrolling survive.
-  const drawn = new Map();
-  function changed(part, data) {
-    const signature = JSON.stringify(data);
-    const different = drawn.get(part) !== signature;
-    drawn.set(part, signature);
-    return different;
-  }
 
   function renderStart({ busy, asked, problem }) {
     if (busy) return [h("p.xe-muted", {}, "Tracing…"), asked && button("Stop", () => call("stop"))];
@@ -83,6 +74,14 @@ export function mount(element, app) {
     ];
   }
 
+  const drawDetail = onChange((data) => {
+    const nameOf = (control) => control.ariaLabel ?? control.textContent;
+    const focused = detail.querySelector(":focus");
+    fill(detail, renderDetail(data));
+    revealChosen(detail);
+    const controls = [...detail.querySelectorAll("button, input, select")];
+    if (focused) controls.find((each) => nameOf(each) === nameOf(focused))?.focus();
+  });
   let shownName = null;
   function showDetail({ selected, absent, loading }) {
     // While the next slice or iteration loads, the last one stays, dimmed, with its controls.
@@ -90,31 +89,29 @@ export function mount(element, app) {
     detail.ariaBusy = `${!!pending}`;
     if (pending && shownName) return;
     shownName = selected?.name ?? null;
-    if (!changed(detail, [selected, absent, loading])) return;
-    const focused = detail.querySelector(":focus");
-    const label = focused && (focused.ariaLabel ?? focused.textContent);
-    fill(detail, renderDetail({ selected, absent, loading }));
-    revealChosen(detail);
-    const controls = [...detail.querySelectorAll("button, input, select")];
-    controls.find((each) => focused && (each.ariaLabel ?? each.textContent) === label)?.focus();
+    drawDetail({ selected, absent, loading });
   }
 
   let pickers = [];
+  const drawChoices = onChange((wanted) => {
+    pickers = wanted.map((choice) => createChoice(choice, call));
+    fill(choices, ...pickers.map((picker) => picker.element));
+  });
   function showChoices(wanted) {
-    if (
-      changed(
-        choices,
-        wanted.map(({ iteration, ...rest }) => rest),
-      )
-    ) {
-      pickers = wanted.map((choice) => createChoice(choice, call));
-      fill(
-        choices,
-        pickers.map((picker) => picker.element),
-      );
-    }
+    // Another iteration is no reason to redraw, or a drag of the slider would end.
+    drawChoices(wanted.map(({ iteration, ...rest }) => rest));
     for (const [position, choice] of wanted.entries()) pickers[position].show(choice);
   }
+
+  const drawStart = onChange((data) => fill(start, renderStart(data)));
+  const drawFindings = onChange(findings.show);
+  const drawOptions = onChange((previews, colour) =>
+    fill(
+      options,
+      checkbox("previews", previews, (on) => call("configure", { previews: on })),
+      checkbox("colour by magnitude", colour, (on) => call("configure", { colour: on })),
+    ),
+  );
 
   return {
     update(data) {
@@ -125,20 +122,13 @@ export function mount(element, app) {
       for (const part of [findings.element, choices, detail, options]) part.hidden = !data.traced;
       if (!data.traced) {
         shownName = null;
-        if (changed(start, data)) fill(start, renderStart(data));
+        drawStart(data);
         return;
       }
-      if (changed(findings, [data.findings, data.unlisted]))
-        findings.show(data.findings, data.unlisted);
+      drawFindings(data.findings, data.unlisted);
       showChoices(data.choices);
       showDetail(data);
-      if (changed(options, [data.previews, data.colour])) {
-        fill(
-          options,
-          checkbox("previews", data.previews, (previews) => call("configure", { previews })),
-          checkbox("colour by magnitude", data.colour, (colour) => call("configure", { colour })),
-        );
-      }
+      drawOptions(data.previews, data.colour);
     },
   };
 }

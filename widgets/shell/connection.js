@@ -1,15 +1,21 @@
 // Requests to the Python side of the widget, and their replies.
 
-export function connect(model) {
+const PATIENCE_MS = 2000;
+
+/** `onWaiting(true)` is called when a reply is overdue, and `onWaiting(false)` when none is. */
+export function connect(model, onWaiting) {
   // Several views can share one model, and each sees every reply.
   const prefix = Math.random().toString(36).slice(2);
   const pending = new Map();
+  const overdue = new Set();
   let serial = 0;
 
   function receive(message) {
     const waiting = pending.get(message.id);
     if (!waiting) return;
     pending.delete(message.id);
+    clearTimeout(waiting.timer);
+    if (overdue.delete(message.id)) onWaiting(overdue.size > 0);
     if (message.error) waiting.reject(new Error(message.error));
     else waiting.resolve(message.result);
   }
@@ -20,7 +26,11 @@ export function connect(model) {
     call(target, action, args = {}) {
       const id = `${prefix}-${serial++}`;
       return new Promise((resolve, reject) => {
-        pending.set(id, { resolve, reject });
+        const timer = setTimeout(() => {
+          overdue.add(id);
+          onWaiting(true);
+        }, PATIENCE_MS);
+        pending.set(id, { resolve, reject, timer });
         model.send({ id, target, action, args });
       });
     },

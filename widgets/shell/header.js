@@ -1,5 +1,5 @@
 // The top row: what is on show and how one got there, search, the device and the File menu.
-import { button, fill, h, link, select } from "../lib/dom.js";
+import { button, fill, h, link, onChange, select } from "../lib/dom.js";
 import { createFileMenu } from "./files.js";
 import { createSearch } from "./search.js";
 
@@ -14,7 +14,6 @@ export function createHeader(app, toggleFullWindow) {
     title: "Fill the window",
     "aria-label": "Fill the window",
   });
-  let signature = "";
 
   function picker({ options, value, label }, building) {
     const all = building ? [...options, [NEW, "New computation…"]] : options;
@@ -41,23 +40,30 @@ export function createHeader(app, toggleFullWindow) {
     return h("span.xe-chip", { title: label }, h("span", {}, label), close);
   }
 
+  const drawTrail = onChange((back, choice, building, labels, exhibit, narrowed) =>
+    fill(
+      trail,
+      back && link(`‹ ${back}`, () => app.act("go_back"), { title: "Back to the caller" }),
+      choice && picker(choice, building),
+      crumbs(labels),
+      exhibit && chip(exhibit, "leave_exhibit"),
+      narrowed && chip(narrowed, "show_all"),
+    ),
+  );
+
   return {
     element: h("div.xe-header", {}, trail, search.element, device, files.element, enlarge),
     focusSearch: search.focus,
     update(frame) {
       files.update(frame);
       fill(device, frame.device?.name).title = frame.device?.kind ?? "";
-      const parts = [frame.picker, frame.trail, frame.back, frame.exhibit, frame.narrowed];
-      if (signature === JSON.stringify(parts)) return;
-      signature = JSON.stringify(parts);
-      fill(
-        trail,
-        frame.back &&
-          link(`‹ ${frame.back}`, () => app.act("go_back"), { title: "Back to the caller" }),
-        frame.picker && picker(frame.picker, frame.building),
-        crumbs(frame.trail),
-        frame.exhibit && chip(frame.exhibit, "leave_exhibit"),
-        frame.narrowed && chip(frame.narrowed, "show_all"),
+      drawTrail(
+        frame.back,
+        frame.picker,
+        frame.building,
+        frame.trail,
+        frame.exhibit,
+        frame.narrowed,
       );
     },
     destroy: files.destroy,

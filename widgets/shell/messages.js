@@ -27,7 +27,15 @@ export function createWarnings() {
 export function createStatus(app) {
   const text = h("span.xe-notice", { role: "status" });
   const jobs = h("span.xe-jobs");
+  const waiting = h(
+    "span.xe-waiting",
+    { role: "status", hidden: true },
+    "Waiting for the kernel. If it was restarted, run this cell again.",
+  );
   const rows = new Map();
+  let isWaiting = false;
+  // A job's own progress explains a wait better.
+  const showWaiting = () => waiting.toggleAttribute("hidden", !isWaiting || rows.size > 0);
 
   function jobRow(key) {
     const parts = { label: h("span"), bar: h("progress") };
@@ -40,10 +48,14 @@ export function createStatus(app) {
   }
 
   return {
-    element: h("div.xe-status", {}, text, jobs),
+    element: h("div.xe-status", {}, text, waiting, jobs),
     say(message, isError = false) {
       fill(text, message).title = message ?? "";
       text.classList.toggle("xe-notice-error", isError);
+    },
+    showWaiting(overdue) {
+      isWaiting = overdue;
+      showWaiting();
     },
     showJobs(running) {
       for (const [key, row] of rows) {
@@ -58,6 +70,7 @@ export function createStatus(app) {
         if (fraction === null) bar.removeAttribute("value");
         else bar.value = fraction;
       }
+      showWaiting();
     },
   };
 }

@@ -1,18 +1,21 @@
 // A row of tabs over the panel that is open. A panel is mounted once, so it keeps what was typed.
-import { errorBox, fill, h } from "../lib/dom.js";
+import { errorBox, fill, h, onChange } from "../lib/dom.js";
 
 export function createTabs(place, panels, contextFor, open) {
   const bar = h("div.xe-tabs", { role: "tablist", onkeydown: moveByArrow });
   const failure = errorBox();
   const body = h("div.xe-tab-body", {}, failure.element);
   const mounted = new Map();
-  let signature = "";
   let active = null;
 
   function moveByArrow(event) {
     const step = { ArrowLeft: "previousSibling", ArrowRight: "nextSibling" }[event.key];
     event.target[step]?.focus();
   }
+
+  const tabButton = ({ id, title }) =>
+    h("button.xe-tab", { role: "tab", "data-tab": id, onclick: () => open(id) }, title);
+  const drawBar = onChange((tabs) => fill(bar, tabs.map(tabButton)));
 
   function mount(id) {
     const element = h(`div.xe-panel.xe-panel-${id}`, { role: "tabpanel" });
@@ -25,12 +28,7 @@ export function createTabs(place, panels, contextFor, open) {
     /** The open panel, as its `mount` returned it. */
     current: () => mounted.get(active),
     update(state) {
-      if (signature !== JSON.stringify(state.tabs)) {
-        signature = JSON.stringify(state.tabs);
-        const tab = ({ id, title }) =>
-          h("button.xe-tab", { role: "tab", "data-tab": id, onclick: () => open(id) }, title);
-        fill(bar, state.tabs.map(tab));
-      }
+      drawBar(state.tabs);
       for (const tab of bar.children) tab.ariaSelected = `${tab.dataset.tab === state.active}`;
       if (active !== state.active) mounted.get(active)?.leave?.();
       active = state.active;

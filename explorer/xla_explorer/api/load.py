@@ -5,10 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from ..hlo import Module
+from ..progress import time_limit
 from ..sources import resolve
 
 
-def load(source: Any, /, *example_args: Any, module: str | int | None = None) -> Module:
+def load(
+    source: Any,
+    /,
+    *example_args: Any,
+    module: str | int | None = None,
+    timeout: float | None = None,
+) -> Module:
     """Read any source into a `Module`.
 
     A source is a path to a file or a dump folder, text, bytes, a `Module`, a `UserComputation` or
@@ -17,5 +24,7 @@ def load(source: Any, /, *example_args: Any, module: str | int | None = None) ->
 
     `example_args` give the shapes for a JAX function, or for StableHLO with dynamic shapes.
     `module` chooses, by name or number, among the modules of a dump folder or of a text.
+    `timeout` is the seconds that reading may take. It cannot stop jax while that traces a function.
     """
-    return resolve(source, example_args, module=module)
+    with time_limit(timeout, "Loading"):
+        return resolve(source, example_args, module=module)

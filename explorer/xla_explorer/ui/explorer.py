@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..builder import ComputationDataHandle, UserComputation
-from ..builder.computation import Version
+from ..builder import ComputationDataHandle, UserComputation, Version, accepts, version_number
 from ..builder.finding import Target, find_instruction
 from ..drawing import Drawing, search, warm_up
 from ..engine.arguments import check_seed
@@ -87,7 +86,7 @@ class Explorer(Bridge):
     def version(self, version: Version | None) -> None:
         with self._changing() as bench:
             computation = bench.require_history().computation
-            number = None if version is None else computation._version_of(version)
+            number = None if version is None else version_number(computation, version)
             self._screen.subjects.set_version(number)
 
     @property
@@ -174,11 +173,11 @@ class Explorer(Bridge):
 
 def _visit(bench: Workbench, target: Target) -> str:
     """Select the target, and return its name."""
-    history = bench.history
-    if history and isinstance(target, ComputationDataHandle) and history.computation.accepts(target):
-        target = int(target)
-    if history and isinstance(target, int):
-        bench.select_handle(target)  # This moves to a version that has it.
+    if bench.history and not (
+        isinstance(target, str | Instruction) or _is_in_callee(bench, target)
+    ):
+        # A request may need another version on show.
+        bench.select_handle(int(bench.history.computation.lookup_request(target).handle))
     else:
         computation, instruction = find_instruction(
             bench.require_shown(), target, near=bench.computation_shown, lowering=bench.lowering
@@ -186,3 +185,13 @@ def _visit(bench: Workbench, target: Target) -> str:
         bench.select(computation.name, instruction.name)
     assert bench.selection is not None
     return bench.selection[1].name
+
+
+def _is_in_callee(bench: Workbench, target: Target) -> bool:
+    lowering = bench.lowering
+    if lowering is None or not isinstance(target, ComputationDataHandle):
+        return False
+    callees = (
+        each for name, each in lowering.version_of.items() if name != lowering.module.entry.name
+    )
+    return any(accepts(each.computation, target) for each in callees)

@@ -9,6 +9,7 @@ from ..builder import (
     OperationRequest,
     UserComputation,
     VersionedComputationHandle,
+    observe,
 )
 from ..builder.lowering import Lowering, lower_for_display
 from ..errors import Code, ExplorerError
@@ -23,7 +24,7 @@ class History:
         self.computation = computation
         self._changed = changed
         self._behind = True
-        self.close = computation.observe(self._note_change)
+        self.close = observe(computation, self._note_change)
         self.show_unreachable = True
         self.requests: tuple[OperationRequest, ...] = ()
         self.returned: int | None = None

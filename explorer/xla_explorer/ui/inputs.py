@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,10 +13,13 @@ import numpy as np
 from ..engine import DeviceInfo, arguments, for_device
 from ..errors import ExplorerError
 from ..hlo import Instruction, Module, Shape
+from ..user_code import running_shell
 
 GENERATORS = {"random": "random", "ones": "ones", "zeros": "zeros", "count": "0, 1, 2, …"}
 VARIABLE = "variable:"
 _WORDS = {"nan": np.nan, "inf": np.inf, "true": True, "false": False}
+_LARGEST_WATCHED_BYTES = 1 << 20
+_LONGEST_WATCHED_LIST = 1000
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,28 @@ class Choice:
 
     source: str = "random"
     text: str = ""
+
+
+class _Snapshot:
+    """Equal to another of the same object, unless that is small and was changed in place.
+
+    It holds the object, since an `id` alone may pass to the next one.
+    """
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+        self._content: object = None
+        if isinstance(value, np.ndarray) and value.nbytes <= _LARGEST_WATCHED_BYTES:
+            self._content = zlib.crc32(value.tobytes())
+        elif isinstance(value, list) and len(value) <= _LONGEST_WATCHED_LIST:
+            self._content = repr(value)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, _Snapshot)
+            and self._value is other._value
+            and self._content == other._content
+        )
 
 
 @dataclass
@@ -63,12 +88,14 @@ class Inputs:
 
     @property
     def key(self) -> object:
-        """Changes whenever the user changes an input or an option, or rebinds a chosen variable."""
+        """Changes whenever the user changes an input, an option or a chosen variable."""
         variables = notebook_variables()
-        bound = [
-            id(variables.get(each.source.removeprefix(VARIABLE))) for each in self.choices.values()
+        chosen = [
+            _Snapshot(variables.get(each.source.removeprefix(VARIABLE)))
+            for each in self.choices.values()
+            if each.source.startswith(VARIABLE)
         ]
-        return self.options, tuple(self.choices.items()), tuple(bound), id(self.given)
+        return self.options, tuple(self.choices.items()), chosen, _Snapshot(self.given)
 
     def device_among(self, devices: Sequence[DeviceInfo]) -> DeviceInfo | None:
         wanted = str(self.options.device or "").lower().replace("gpu", "cuda")
@@ -136,8 +163,7 @@ def read_typed(text: str, name: str) -> Any:
 
 def notebook_variables() -> Mapping[str, Any]:
     """The variables of the notebook that this runs in, if any."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
+    shell = running_shell()
     return shell.user_ns if shell else {}
 
 

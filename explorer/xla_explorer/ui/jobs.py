@@ -14,9 +14,11 @@ from ..progress import Job
 T = TypeVar("T")
 
 
-def describe_error(error: BaseException) -> str:
+def describe_error(error: BaseException, if_cancelled: str = "Cancelled.") -> str:
     """An error as the widget shows it. One that is not ours keeps its type's name."""
-    return str(error) if isinstance(error, ExplorerError) else f"{type(error).__name__}: {error}"
+    if not isinstance(error, ExplorerError):
+        return f"{type(error).__name__}: {error}"
+    return if_cancelled if error.code == Code.CANCELLED else str(error)
 
 
 @dataclass

@@ -18,7 +18,7 @@ from .picture import Picture
 from .workbench import Opened, Workbench
 
 
-def read(source: object, args: tuple[Any, ...], module: str | None = None) -> Built | Opened:
+def read(source: object, args: tuple[Any, ...], module: str | int | None = None) -> Built | Opened:
     """What to show for a source. This can take long, so call it without the workbench's lock."""
     if isinstance(source, Built):
         return source

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import linecache
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import drawing
 from ..builder import Built, UserComputation, VersionedComputationHandle
@@ -15,10 +16,14 @@ from ..drawing import View
 from ..engine import DeviceInfo
 from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
+from ..hlo.stack_frames import SourceLine
 from .history import History
 from .inputs import Inputs
 from .jobs import Jobs
 from .panel import Panel
+
+T = TypeVar("T")
+_LONGEST_QUOTE = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,12 @@ class Opened:
     choices: Sequence[str] = ()
     """The modules of a dump folder, as `module=` takes them."""
     choice: str | None = None
+
+
+def _require(module: Module | None) -> Module:
+    if module is None:
+        raise ExplorerError("The computation is empty.", Code.FAILED_PRECONDITION)
+    return module
 
 
 class Workbench:
@@ -73,8 +84,16 @@ class Workbench:
         """Counts the subjects, so that a panel can tell when to forget what it knows."""
         self.lineage = 0
         """Like `generation`, but a fork carries it on, since the handles keep their meaning."""
+        self._shared: dict[object, Any] = {}
         self._trail = [View()]
         self._selected: tuple[str | None, str] | None = None
+
+    def shared(self, kind: Callable[[Workbench], T]) -> T:
+        """The one object of this kind that several panels share, made on first use."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        found: T = self._shared[kind]
+        return found
 
     # The subject
 
@@ -103,6 +122,7 @@ class Workbench:
         self.opened = opened
 
     def _start_over(self) -> None:
+        self.jobs.drop("open")  # A file that is still being read must not replace the newcomer.
         if self.history:
             self.history.close()
         self.history = self.opened = self.exhibit = self._selected = None
@@ -161,15 +181,16 @@ class Workbench:
         lowering = self.history.lower(unreachable=True) if self.history else None
         return lowering.module if lowering else self.module
 
+    def require_runnable(self) -> Module:
+        return _require(self.runnable)
+
     @property
     def shown(self) -> Module | None:
         """The module in the picture, the text and the inspector."""
         return self.exhibit.module if self.exhibit else self.module
 
     def require_shown(self) -> Module:
-        if (module := self.shown) is None:
-            raise ExplorerError("The computation is empty.", Code.FAILED_PRECONDITION)
-        return module
+        return _require(self.shown)
 
     @property
     def title(self) -> str:
@@ -179,6 +200,16 @@ class Workbench:
         """What to call a computation of `shown`: its versioned handle, if it has one."""
         versions = self.lowering.version_of if self.lowering else {}
         return str(versions.get(computation, computation))
+
+    def quote(self, source: SourceLine) -> str:
+        """The code at a source line of the subject, or "".
+
+        A file from elsewhere names paths of another machine, and must not make us read ours.
+        """
+        made_here = self.opened is None or self.opened.module.origin.convention
+        if not (made_here or source.file in linecache.cache):
+            return ""
+        return linecache.getline(source.file, source.line).strip()[:_LONGEST_QUOTE]
 
     # The place
 

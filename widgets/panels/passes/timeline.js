@@ -1,6 +1,5 @@
 // The list of passes. A click or an arrow key steps to one, and its tick switches it off.
-import { onChange } from "../../lib/compiled.js";
-import { checkbox, fill, h } from "../../lib/dom.js";
+import { checkbox, fill, h, onChange } from "../../lib/dom.js";
 
 export function createTimeline(app) {
   const list = h("div.xe-timeline", {
@@ -9,7 +8,7 @@ export function createTimeline(app) {
     onkeydown: moveByArrow,
   });
   const footer = h("div.xe-timeline-footer");
-  const step = (to) => app.call("step", { to });
+  const step = (to) => app.perform("step", { to });
   let stops = [];
   let current = null;
 
@@ -28,7 +27,7 @@ export function createTimeline(app) {
       "aria-label": `Run ${name}`,
       title: "Untick to compile without it",
       onclick: (event) => event.stopPropagation(),
-      onchange: (event) => app.call("switch", { name, on: event.target.checked }),
+      onchange: (event) => app.perform("switch", { name, on: event.target.checked }),
     });
     return h(
       `div.xe-pass${stage === null ? ".xe-pass-idle" : ""}`,
@@ -64,7 +63,7 @@ export function createTimeline(app) {
     );
     fill(
       footer,
-      checkbox("Also those that changed nothing", all, (on) => app.call("list_all", { on })),
+      checkbox("Also those that changed nothing", all, (on) => app.perform("list_all", { on })),
     );
   });
 

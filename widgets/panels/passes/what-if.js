@@ -1,6 +1,5 @@
 // Compile again with passes off or options set, and show both compiles side by side.
-import { onChange } from "../../lib/compiled.js";
-import { button, errorBox, fill, h, input, link } from "../../lib/dom.js";
+import { button, errorBox, fill, h, input, link, onChange } from "../../lib/dom.js";
 
 export function createWhatIf(app) {
   const failure = errorBox();
@@ -28,7 +27,7 @@ export function createWhatIf(app) {
     );
   const draw = onChange(({ off, running, error, title, rows, warnings }) => {
     const switchOn = (name) =>
-      link(`Switch ${name} back on`, () => app.call("switch", { name, on: true }));
+      link(`Switch ${name} back on`, () => app.perform("switch", { name, on: true }));
     const hint = running ? "Compiling and timing…" : "Untick passes in the list, or set options.";
     fill(
       result,
@@ -48,7 +47,7 @@ export function createWhatIf(app) {
       h(
         "div.xe-row.xe-what-if-links",
         {},
-        rows && link("Show the difference", () => app.call("show_variant")),
+        rows && link("Show the difference", () => app.perform("show_variant")),
         off.map(switchOn),
       ),
     );

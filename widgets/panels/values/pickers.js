@@ -20,7 +20,7 @@ function numberInput(value, count, label, choose) {
 }
 
 /** A row for one step of the trail. It is kept between updates, so that a drag can go on. */
-export function createChoice({ depth, callee, name, callers, iteration, count }, call) {
+export function createChoice({ depth, callee, name, callers, count }, call) {
   const go = latest((to) => call("choose", { depth, callee, name, iteration: to }));
   const chooseCaller = (to) => call("choose", { depth, callee, name: to });
   const caller =
@@ -31,11 +31,10 @@ export function createChoice({ depth, callee, name, callers, iteration, count },
     return { element: h("div.xe-value-choice", {}, "called by", caller), show() {} };
   }
   const label = `Iteration of ${name}`;
-  const field = numberInput(iteration, count, label, go);
+  const field = numberInput(0, count, label, go);
   const slider = h("input.xe-slider", {
     type: "range",
     max: count - 1,
-    value: iteration,
     "aria-label": `Slide through ${name}`,
     oninput() {
       field.value = slider.value;

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import linecache
-import re
 from collections import Counter
 from collections.abc import Iterable
 
-from ...builder import OperationRequest
+from ... import user_code
+from ...builder import OperationRequest, describe_attributes
 from ...hlo import Computation, Instruction
 from ...hlo.explain import explain
 from ...hlo.stack_frames import SourceLine
@@ -31,9 +30,7 @@ def _cut(text: str) -> str:
 
 def _place(frame: SourceLine) -> Json:
     """A source line in short, with its whole path as a tooltip."""
-    *folders, file = re.split(r"[/\\]", frame.file)
-    in_cell = folders and folders[-1].startswith("ipykernel_")
-    text = f"a notebook cell, line {frame.line}" if in_cell else f"{file}:{frame.line}"
+    text = user_code.place(frame.file, frame.line)
     named = frame.function and frame.function != "<module>"
     return {"text": f"{text}, in {frame.function}" if named else text, "title": str(frame)}
 
@@ -177,19 +174,15 @@ class InspectPanel(Panel):
         facts: list[tuple[str, str | list[Json]]] = [("op_name", _cut(op_name))] if op_name else []
         for depth, frame in enumerate(stack[:_MOST_FRAMES]):
             facts.append(("called from" if depth else "line", [_place(frame)]))
-        section: Section = {"title": "Source", "facts": facts}
-        # A file from elsewhere names paths of another machine, and must not make us read ours.
-        ours = self.bench.history is not None or self.bench.require_shown().origin.convention
-        if stack and (ours or stack[0].file in linecache.cache):
-            section["code"] = _cut(linecache.getline(stack[0].file, stack[0].line).strip())
-        return section
+        code = self.bench.quote(stack[0]) if stack else ""
+        return {"title": "Source", "facts": facts, "code": code}
 
     def _about_request(self, request: OperationRequest) -> list[Section]:
         home, number = request.handle.computation, int(request.handle)
         facts = [
             ("data handle", f"#{number}"),
             ("made version", f"{home.name}:v{number}"),
-            *request.describe_attributes().items(),
+            *describe_attributes(request).items(),
         ]
         messages = "\n".join(
             f"# {keyword}: {message.DESCRIPTOR.name}\n{message}"

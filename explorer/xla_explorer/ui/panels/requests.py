@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...builder import OperationRequest
+from ...builder import OperationRequest, describe_attributes
 from ..panel import Json, Panel, action
 
 _FIRST_PAGE = 200
@@ -11,7 +11,7 @@ _FIRST_PAGE = 200
 def call_text(request: OperationRequest) -> str:
     """A request as a call, with its operands as numbers."""
     arguments = [f"#{int(operand)}" for operand in request.operands]
-    arguments += [f"{name}={text}" for name, text in request.describe_attributes().items()]
+    arguments += [f"{name}={text}" for name, text in describe_attributes(request).items()]
     named = f"{request.name} = " if request.name else ""
     return f"{named}{request.op}({', '.join(arguments)})"
 

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from ... import engine
-from ...errors import Code, ExplorerError
+from ...errors import ExplorerError
 from ...hlo import Instruction, Module, Shape
-from ...hlo.wording import some
-from ..array_preview import count_nonfinite, labelled_leaves, preview
 from ..inputs import GENERATORS, VARIABLE, Choice, notebook_arrays
 from ..jobs import describe_error
 from ..panel import Json, Panel, action
+from ..run_result import describe_result, device_label
 
 _COLLECTIVES = ("all-", "collective-", "reduce-scatter", "replica-id", "partition-id")
 _MOST_PARAMETERS = 60
-_MOST_ARRAYS = 24
-_MOST_IN_ORDER = 8
 _MOST_TYPED_ELEMENTS = 256
 
 
@@ -43,8 +37,7 @@ class RunPanel(Panel):
     _generation = 0
     _outcome: _Outcome | None = None
     _error: tuple[Module, str] | None = None
-    _spread: tuple[Module, list[str]] | None = None
-    _own_counts: Mapping[str, int] = MappingProxyType({})
+    _own_counts: tuple[Module, dict[str, int]] | None = None
 
     def follow(self) -> None:
         if self._generation != self.bench.generation:
@@ -52,14 +45,8 @@ class RunPanel(Panel):
             self._outcome = self._error = None
             self.bench.jobs.drop("run")
 
-    @property
-    def _module(self) -> Module:
-        if (module := self.bench.runnable) is None:
-            raise ExplorerError("The computation is empty.", Code.FAILED_PRECONDITION)
-        return module
-
     def data(self) -> Json:
-        bench, module = self.bench, self._module
+        bench, module = self.bench, self.bench.require_runnable()
         parameters = module.entry.parameters
         variables = [
             [VARIABLE + name, f"{name}: {what}"] for name, what in notebook_arrays().items()
@@ -70,7 +57,7 @@ class RunPanel(Panel):
             "parameters": [self._parameter(each) for each in parameters[:_MOST_PARAMETERS]],
             "more": extra > 0 and f"{extra:,} more are as given to explore(), or else random.",
             "sources": [*map(list, GENERATORS.items()), ["typed", "typed in"], *variables],
-            "devices": [[each.name, _device_label(each)] for each in bench.devices]
+            "devices": [[each.name, device_label(each)] for each in bench.devices]
             or [["", "best device"]],
             "device": device.name if device else "",
             "seed": bench.inputs.options.seed,
@@ -81,23 +68,10 @@ class RunPanel(Panel):
         }
 
     def _counts(self, module: Module) -> Json:
-        """The numbers of replicas and partitions, for a program to which they matter."""
-        if self._spread is None or self._spread[0] is not module:
-            every = [each for part in module.computations for each in part.instructions]
-            talks = any(each.opcode.startswith(_COLLECTIVES) for each in every)
-            counts = {"replicas": talks, "partitions": False}
-            self._own_counts = {}
-            with contextlib.suppress(ExplorerError):  # The run will say what is wrong.
-                self._own_counts = dict(zip(counts, engine.device_counts(module), strict=True))
-            # jax calls every random key replicated, which is no reason to offer partitions.
-            tiled = any("devices=[" in each.attribute_text for each in every)
-            counts["partitions"] = tiled or self._own_counts.get("partitions", 1) > 1
-            self._spread = module, [name for name, matters in counts.items() if matters]
+        if self._own_counts is None or self._own_counts[0] is not module:
+            self._own_counts = module, _counts_that_matter(module)
         options = self.bench.inputs.options
-        return {
-            name: getattr(options, name) or self._own_counts.get(name, 1)
-            for name in self._spread[1]
-        }
+        return {name: getattr(options, name) or own for name, own in self._own_counts[1].items()}
 
     def _parameter(self, parameter: Instruction) -> Json:
         number, inputs = int(parameter.payload), self.bench.inputs
@@ -131,7 +105,10 @@ class RunPanel(Panel):
     def set_input(self, number: int, source: str | None = None, text: str | None = None) -> None:
         old = self.bench.inputs.choice(number)
         if text is None:
-            shapes = {int(each.payload): each.shape for each in self._module.entry.parameters}
+            shapes = {
+                int(each.payload): each.shape
+                for each in self.bench.require_runnable().entry.parameters
+            }
             text = old.text or _starting_text(shapes[number])
         self.bench.inputs.choices[number] = Choice(source or old.source, text)
         self._error = None
@@ -153,7 +130,7 @@ class RunPanel(Panel):
 
     @action
     def run(self) -> None:
-        bench, module = self.bench, self._module
+        bench, module = self.bench, self.bench.require_runnable()
         if bench.history:
             bench.history.computation.compute_program_shape(bench.history.version)
         inputs, key, title = bench.inputs.copy(), bench.inputs.key, bench.title
@@ -168,7 +145,7 @@ class RunPanel(Panel):
                 replicas=options.replicas,
                 partitions=options.partitions,
             )
-            return execution, _describe(execution, title, module)
+            return execution, describe_result(execution, title, module)
 
         def done(finished: tuple[engine.Execution, Json]) -> None:
             execution, shown = finished
@@ -177,15 +154,25 @@ class RunPanel(Panel):
             self._outcome = _Outcome(module, key, shown)
 
         def failed(error: Exception) -> None:
-            stopped = getattr(error, "code", None) == Code.CANCELLED
-            self._error = module, "The run was interrupted." if stopped else describe_error(error)
+            self._error = module, describe_error(error, "The run was interrupted.")
 
         self._error = self._outcome = bench.result = None
         bench.jobs.start("run", f"Running {title}", work, done, failed)
 
 
-def _device_label(device: engine.DeviceInfo) -> str:
-    return device.name if device.kind == device.platform else f"{device.name} ({device.kind})"
+def _counts_that_matter(module: Module) -> dict[str, int]:
+    """Its own numbers of replicas and of partitions, each only if another would change the run."""
+    replicas = partitions = 1
+    with contextlib.suppress(ExplorerError):  # The run will say what is wrong.
+        replicas, partitions = engine.device_counts(module)
+    every = [each for part in module.computations for each in part.instructions]
+    counts = {}
+    if any(each.opcode.startswith(_COLLECTIVES) for each in every):
+        counts["replicas"] = replicas
+    # jax calls every random key replicated, so only a tiled sharding is a reason to offer these.
+    if partitions > 1 or any("devices=[" in each.attribute_text for each in every):
+        counts["partitions"] = partitions
+    return counts
 
 
 def _starting_text(shape: Shape) -> str:
@@ -195,45 +182,3 @@ def _starting_text(shape: Shape) -> str:
     if not shape.is_array or shape.dynamic_dimensions or shape.size > _MOST_TYPED_ELEMENTS:
         return ""
     return str(np.ones(shape.dimensions, int).tolist())
-
-
-def _results(execution: engine.Execution, module: Module) -> list[tuple[str, Any]]:
-    """Each array of the result, under the name that the widget's `.result` has it by."""
-    found = list(labelled_leaves(execution.result, "result"))
-    if (convention := module.origin.convention) is None:
-        return found
-    import jax
-
-    paths = jax.tree_util.tree_leaves_with_path(convention.unflatten(execution.result))
-    arrays = [array for _, array in found if array is not None]
-    if len(paths) != len(arrays):
-        return found
-    labels = ["result" + jax.tree_util.keystr(path) for path, _ in paths]
-    return list(zip(labels, arrays, strict=True))
-
-
-def _describe(execution: engine.Execution, title: str, module: Module) -> Json:
-    found = [] if execution.replicas > 1 else _results(execution, module)
-    if len(execution.devices) > 1:
-        pairs = zip(execution.devices, execution.per_device, strict=True)
-        found += itertools.chain(
-            *(labelled_leaves(value, f"on {device}") for device, value in pairs)
-        )
-    faulty = [label for label, array in found if count_nonfinite(array)]
-    # A training step returns its loss after hundreds of weights, and that is what one looks for.
-    if len(found) > _MOST_IN_ORDER and len(execution.devices) == 1:
-        found.sort(key=lambda leaf: (np.ndim(leaf[1]) > 0, leaf[0] not in faulty))
-    extra = len(found) - _MOST_ARRAYS
-    several = len(execution.devices) > 1
-    return {
-        "title": title,
-        "device": f"{len(execution.devices)} {execution.device.platform} devices"
-        if several
-        else _device_label(execution.device),
-        "compile_seconds": execution.compile_seconds,
-        "run_seconds": execution.run_seconds,
-        "cache_hit": execution.cache_hit,
-        "faulty": len(found) > 1 and bool(faulty) and f"NaN or infinity in {some(faulty, 4)}.",
-        "arrays": [preview(*leaf) for leaf in found[:_MOST_ARRAYS]],
-        "more": extra > 0 and f"{extra:,} more arrays are in the widget's .result.",
-    }

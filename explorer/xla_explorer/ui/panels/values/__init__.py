@@ -1,0 +1,5 @@
+"""The Values tab."""
+
+from .panel import ValuesPanel
+
+__all__ = ["ValuesPanel"]

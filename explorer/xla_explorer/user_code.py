@@ -1,0 +1,42 @@
+"""How a line of the user's own code is named, wherever one is shown."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import Any
+
+from .resources import PACKAGE_PREFIX
+
+# The made-up file names of cells: ipykernel's, and plain IPython's.
+_CELL_FILE = re.compile(r"[/\\]ipykernel_\d+[/\\][^/\\]+$|^<ipython-input-")
+_LIBRARY_FILE = re.compile(r"[/\\](?:site|dist)-packages[/\\]|^<frozen ")
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+
+def running_shell() -> Any:
+    """The IPython shell that this runs in, or None. It does not import IPython."""
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def is_users(file: str) -> bool:
+    """Whether a source file is neither ours, nor Python's, nor an installed package's."""
+    return not (file.startswith((PACKAGE_PREFIX, _STANDARD_LIBRARY)) or _LIBRARY_FILE.search(file))
+
+
+def cell_name(file: str) -> str | None:
+    """`cell [3]`, by the number in its prompt; None if `file` is not a notebook's cell."""
+    shell = running_shell()
+    if label := shell and shell.compile.format_code_name(file):
+        return f"cell {label[1].removeprefix('In')}"
+    return "a notebook cell" if _CELL_FILE.search(file) else None
+
+
+def place(file: str, line: int) -> str:
+    """`model.py:12`, or `cell [3], line 12`."""
+    if cell := cell_name(file):
+        return f"{cell}, line {line}"
+    name = re.split(r"[/\\]", file)[-1]
+    return f"{name}:{line}"
