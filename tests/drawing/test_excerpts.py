@@ -71,8 +71,12 @@ def test_focus_on_a_handle():
     c.tanh(c.sine(middle))
     rows = [node.rows[0] for node in Picture(xe.draw(c, focus=middle, radius=1)).nodes.values()]
     assert rows == ["#1 x", "#2 negate", "#3 sine"]
-    for source, handle in ((c, other.parameter(0, "f32[]", "y")), (x, middle), (FUSED, x)):
-        with pytest.raises(xe.ExplorerError, match="is not part of c:v"):
+    for source, handle, cause in (
+        (c, other.parameter(0, "f32[]", "y"), "#1 of other is not part of c:v4"),
+        (x, middle, "#2 of c is not part of c:v1"),
+        (FUSED, x, "fused was not built from requests"),
+    ):
+        with pytest.raises(xe.ExplorerError, match=cause):
             xe.draw(source, focus=handle)
 
 
