@@ -57,7 +57,7 @@ def check_timeout(timeout: object) -> None:
 
 @contextlib.contextmanager
 def time_limit(
-    timeout: float | None, subject: str = "The work", outcome: str = "it was stopped."
+    timeout: float | None, subject: str = "The work", advice: str = ""
 ) -> Iterator[None]:
     """Have `check_cancelled` raise DeadlineExceeded in this block, after `timeout` seconds.
 
@@ -66,7 +66,7 @@ def time_limit(
     check_timeout(timeout)
     limits = _limits.get()
     if timeout is not None:
-        message = f"{subject} had not finished after {float(timeout):g} s, so {outcome}"
+        message = f"{subject} had not finished after {float(timeout):g} s. {advice}".strip()
         limits += (_Limit(time.monotonic() + timeout, message),)
     token = _limits.set(limits)
     try:

@@ -137,7 +137,7 @@ def test_an_endless_execution_can_be_cancelled(service, endless, double, refused
 def test_the_error_of_an_execution_comes_with_the_wait(service, endless, refused):
     kept = service.transfer_to_server(1)
     handle = service.execute_async(endless, kept, timeout=0.3)
-    with refused("DeadlineExceeded", "it was stopped"):
+    with refused("DeadlineExceeded", "not finished after 0.3 s"):
         service.wait_for_execution(handle)
     with refused("DataLoss", "worker restarted"):
         service.get_shape(kept)

@@ -52,6 +52,10 @@ def worker_environment() -> dict[str, str]:
     environment = dict(os.environ)
     environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     environment.pop("PYTHONWARNINGS", None)
+    # glibc would give each run's arrays back to the system, and the next run would take longer to
+    # fault the pages in again than to fill them. These are the most that it ever picks by itself.
+    environment.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
+    environment.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 << 20))
     platforms = [name for name in _chosen_platforms().split(",") if name and name != "tpu"]
     if platforms or may_have_tpu():
         environment["JAX_PLATFORMS"] = ",".join(dict.fromkeys([*platforms, "cpu"]))

@@ -22,6 +22,7 @@ from .pool import Pool
 from .resident import Home, Resident
 
 T = TypeVar("T")
+Callbacks = Sequence[Callable[..., Any]]
 _pool = Pool()
 atexit.register(lambda: _pool.close())
 
@@ -45,51 +46,46 @@ def warm_up() -> None:
 
 
 def call(
-    function: Callable[..., T], *args: Any, timeout: float | None = None, in_process: bool = False
+    function: Callable[..., T],
+    *args: Any,
+    timeout: float | None = None,
+    in_process: bool = False,
+    borrow: bool = False,
 ) -> T:
     """`function(*args)`, in a worker process. Safe to use from several threads at once.
 
     `function` must be importable by its name, and arguments and result must pickle. Whatever goes
-    wrong is raised as an ExplorerError, apart from KeyboardInterrupt. A time-out, Interrupt or
-    cancelled job ends that worker. A `progress.time_limit` holds as `timeout` does, and neither
-    counts the wait for a worker to start.
-    `progress.report` works inside `function`, and `tempfile` there makes nothing that outlasts it.
+    wrong is raised as an ExplorerError, apart from KeyboardInterrupt. `progress.report` works
+    inside `function`, and `tempfile` there makes nothing that outlasts the worker.
+
+    A time-out, Interrupt or cancelled job ends that worker. A `progress.time_limit` holds as
+    `timeout` does, and neither counts the wait for a worker to start.
 
     It runs on a thread of this process if `in_process` is set, if an argument is a `Program` that
     needs that, or if an argument is a `Resident` that was made here.
+
+    `borrow` promises that `function` keeps none of its arrays, which saves a copy of each.
     """
-    progress.check_timeout(timeout)
-    progress.check_cancelled()
-    programs = [each for each in args if isinstance(each, Program)]
-    if (
-        in_process
-        or everything_in_process()
-        or any(each.in_process for each in programs)
-        or any(isinstance(each, Resident) and each.home is None for each in args)
-    ):
-        return _call_here(function, args, timeout)
-    request, home = _pack(function, args)
-    callbacks = programs[0].callbacks if programs else ()
-    pool = _pool
-    while True:
-        # Waiting for one worker in particular is waiting for XLA. Any other wait is for a start.
-        with _limit(timeout) if home else progress.clock_stopped():
-            worker = pool.acquire(home)
-        if not worker.line.ended():
-            break
-        pool.discard(worker, "its process was ended from outside")
-    try:
-        with _limit(timeout):
-            kind, content = _converse(worker, request, callbacks)
-    except EOFError:
-        raise pool.discard(worker, "XLA crashed and the worker restarted") from None
-    except BaseException:
-        pool.discard(worker, "a run was stopped and the worker restarted")
-        raise
-    pool.give_back(worker)
-    if kind == "error":
-        raise content
-    return cast(T, content)
+    with time_limit(timeout):
+        progress.check_cancelled()
+        programs = [each for each in args if isinstance(each, Program)]
+        if (
+            in_process
+            or everything_in_process()
+            or any(each.in_process for each in programs)
+            or any(isinstance(each, Resident) and each.home is None for each in args)
+        ):
+            return _call_here(function, args)
+        request, home = _pack(function, args)
+        callbacks = programs[0].callbacks if programs else ()
+        # The answer to a callback would overwrite what was borrowed.
+        return cast(T, _call_worker(request, home, callbacks, borrow and not callbacks))
+
+
+def time_limit(timeout: float | None) -> contextlib.AbstractContextManager[None]:
+    """One `timeout` for several calls."""
+    advice = "Look for a loop that never ends, or allow a longer timeout."
+    return progress.time_limit(timeout, "XLA", advice)
 
 
 def _pack(
@@ -113,37 +109,56 @@ def _pack(
     return request, next(iter(lost or homes), None)
 
 
-def _limit(
-    timeout: float | None, fate: str = "it was stopped"
-) -> contextlib.AbstractContextManager[None]:
-    advice = "Look for a loop that never ends, or allow a longer timeout."
-    return progress.time_limit(timeout, "XLA", f"{fate}. {advice}")
+def _call_worker(
+    request: Sequence[memoryview], home: Home | None, callbacks: Callbacks, borrow: bool
+) -> Any:
+    pool = _pool
+    # Waiting for one worker in particular is waiting for XLA. Any other wait is for a start.
+    with contextlib.nullcontext() if home else progress.clock_stopped():
+        while (worker := pool.acquire(home)).line.ended():
+            pool.discard(worker, "its process was ended from outside")
+    try:
+        kind, content = _converse(worker, request, callbacks, borrow)
+    except EOFError:
+        raise pool.discard(worker, "XLA crashed and the worker restarted") from None
+    except BaseException:
+        pool.discard(worker, "a run was stopped and the worker restarted")
+        raise
+    pool.give_back(worker)
+    if kind == "error":
+        raise content
+    return content
 
 
 def _converse(
-    worker: Worker, request: Sequence[memoryview], callbacks: Sequence[Callable[..., Any]]
+    worker: Worker, request: Sequence[memoryview], callbacks: Callbacks, borrow: bool
 ) -> tuple[str, Any]:
-    released, waiting = worker.home.released, progress.check_cancelled
-    worker.line.send(wire.pack([released.popleft() for _ in range(len(released))]), waiting)
-    worker.line.send(request, waiting)
+    """Send the request, and serve the worker until it answers with a `result` or an `error`."""
+    line, waiting = worker.line, progress.check_cancelled
+    line.send(wire.pack((worker.home.take_released(), borrow)), waiting)
+    line.send(request, waiting)
+    failure: ExplorerError | None = None
     while True:
-        kind, content = wire.unpack(worker.line.receive(waiting))
+        kind, content = wire.unpack(line.receive(waiting))
         if kind == "progress":
             progress.report(*content)
         elif kind == "callback":
             index, args = content
             try:
-                answer = wire.pack(callbacks[index](*args))
+                answer = wire.pack((None, callbacks[index](*args)))
             except Exception as error:
+                # The worker is told, so that the run ends and the worker keeps what it holds.
                 message = f"A Python callback failed with {type(error).__name__}: {error}"
-                raise ExplorerError(message, Code.UNKNOWN) from error
-            worker.line.send(answer, waiting)
+                failure = ExplorerError(message, Code.UNKNOWN)
+                failure.__cause__ = error
+                answer = wire.pack((message, None))
+            line.send(answer, waiting)
         else:
-            return kind, content
+            return (kind, content) if failure is None else ("error", failure)
         waiting()
 
 
-def _call_here(function: Callable[..., T], args: Sequence[Any], timeout: float | None) -> T:
+def _call_here(function: Callable[..., T], args: Sequence[Any]) -> T:
     """XLA ignores signals, so it gets a thread, which we can at least stop waiting for."""
     outcome: futures.Future[T] = futures.Future()
 
@@ -156,7 +171,10 @@ def _call_here(function: Callable[..., T], args: Sequence[Any], timeout: float |
             outcome.set_exception(error)
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    with _limit(timeout, "it was left to itself (in this process nothing can stop it)"):
+    try:
         while not futures.wait([outcome], wire.POLL_SECONDS).done:
             progress.check_cancelled()
+    except ExplorerError as error:
+        left = "XLA was left to itself, since in this process nothing can stop it."
+        raise ExplorerError(f"{error} {left}", error.code) from None
     return outcome.result()

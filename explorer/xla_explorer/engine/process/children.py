@@ -103,6 +103,7 @@ class Worker:
         with contextlib.closing(wire.Door()) as door:
             supervisor.ask("start", self._number, door.invitation)
             self.line = door.admit(check_running)
+        self.line.offer_memory()
 
     def log(self) -> str:
         """The end of what the process has printed."""

@@ -19,6 +19,10 @@ class Home:
         self.lost_because: str | None = None
         self.handles: weakref.WeakSet[Resident[Any]] = weakref.WeakSet()
         self.released: deque[int] = deque()
+        """The keys of dropped handles. The collector may add one at any time, on any thread."""
+
+    def take_released(self) -> list[int]:
+        return [self.released.popleft() for _ in range(len(self.released))]
 
 
 HOMES: weakref.WeakValueDictionary[int, Home] = weakref.WeakValueDictionary()

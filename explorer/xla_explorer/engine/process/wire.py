@@ -1,18 +1,22 @@
 """Messages between the kernel and its own child processes.
 
-A message is a pickle. Arrays travel beside it, straight from one process's memory to the other's.
+A message is a pickle. Arrays travel beside it, uncoded. On Linux the large ones go through memory
+that both processes map, which takes fewer copies than the socket.
 """
 
 from __future__ import annotations
 
+import contextlib
 import hmac
 import io
+import mmap
+import os
 import pickle
 import secrets
 import socket
 import struct
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +25,7 @@ import numpy as np
 _COUNT = struct.Struct("!Q")
 _ALIGNMENT = 64  # XLA's CPU client uses memory that is aligned like this without copying it.
 _SMALL = 1 << 16
+_SHARED_BYTES = 64 << 20  # For each direction. Only the pages that have been used take memory.
 POLL_SECONDS = 0.05
 
 Reducer = Callable[[Any], Any]
@@ -57,6 +62,36 @@ def unpack(pieces: Sequence[memoryview]) -> Any:
     return pickle.loads(pieces[0], buffers=pieces[1:])
 
 
+def _allocate(size: int) -> memoryview:
+    if size < 1024:  # Too small for a copy by XLA to matter.
+        return memoryview(bytearray(size))
+    roomy = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -roomy.ctypes.data % _ALIGNMENT
+    return roomy[start : start + size].data
+
+
+def _copy(place: memoryview) -> memoryview:
+    own = _allocate(place.nbytes)
+    own[:] = place
+    return own
+
+
+def _halves(file: int) -> tuple[memoryview, memoryview]:
+    whole = memoryview(mmap.mmap(file, 2 * _SHARED_BYTES))
+    return whole[:_SHARED_BYTES], whole[_SHARED_BYTES:]
+
+
+def _places(sizes: Sequence[int], room: memoryview) -> Iterator[memoryview | None]:
+    """Where each piece lies in shared memory, or None if it goes through the socket."""
+    yield None  # The pickle.
+    for size in sizes[1:]:
+        if _SMALL <= size <= room.nbytes:
+            yield room[:size]
+            room = room[size + -size % _ALIGNMENT :]
+        else:
+            yield None
+
+
 class Wire:
     """One end of a connection. Both directions raise EOFError once the other end is gone.
 
@@ -65,21 +100,63 @@ class Wire:
 
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
+        self._outbox = self._inbox = memoryview(b"")
         if connection.family == socket.AF_INET:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
 
+    def offer_memory(self) -> None:
+        """Set up shared memory, where that can be done. The other end calls `accept_memory`.
+
+        From then on, whoever sends a large array must hear an answer before sending another.
+        """
+        if sys.platform != "linux" or self._socket.family != socket.AF_UNIX:
+            return
+        files = []
+        with contextlib.ExitStack() as cleanup:
+            with contextlib.suppress(OSError, AttributeError):  # Some builds have no memfd.
+                file = os.memfd_create("xla-explorer")
+                cleanup.callback(os.close, file)
+                os.ftruncate(file, 2 * _SHARED_BYTES)
+                self._outbox, self._inbox = _halves(file)
+                files.append(file)
+            socket.send_fds(self._socket, [b"."], files)
+
+    def accept_memory(self) -> None:
+        if sys.platform != "linux" or self._socket.family != socket.AF_UNIX:
+            return
+        for file in socket.recv_fds(self._socket, 1, 1)[1]:
+            self._inbox, self._outbox = _halves(file)
+            os.close(file)
+
     def send(self, pieces: Sequence[memoryview], waiting: Callable[[], None] | None = None) -> None:
         sizes = [piece.nbytes for piece in pieces]
-        header = memoryview(struct.pack(f"!{len(sizes) + 1}Q", len(sizes), *sizes))
-        parts = [header, *pieces]
-        for part in [memoryview(b"".join(parts))] if sum(sizes) < _SMALL else parts:
+        parts = [memoryview(struct.pack(f"!{len(sizes) + 1}Q", len(sizes), *sizes))]
+        for piece, place in zip(pieces, _places(sizes, self._outbox), strict=True):
+            if place is None:
+                parts.append(piece)
+            else:
+                place[:] = piece
+        if sum(part.nbytes for part in parts) < _SMALL:
+            parts = [memoryview(b"".join(parts))]
+        for part in parts:
             self._transfer(self._socket.send, part, waiting)
 
-    def receive(self, waiting: Callable[[], None] | None = None) -> list[memoryview]:
+    def receive(
+        self, waiting: Callable[[], None] | None = None, *, borrow: bool = False
+    ) -> list[memoryview]:
+        """With `borrow`, large pieces are not copied, and the next message overwrites them."""
         (count,) = _COUNT.unpack(self._read(_COUNT.size, waiting))
         sizes = struct.unpack(f"!{count}Q", self._read(count * _COUNT.size, waiting))
-        return [self._read(size, waiting) for size in sizes]
+        pieces = []
+        for size, place in zip(sizes, _places(sizes, self._inbox), strict=True):
+            if place is None:
+                pieces.append(self._read(size, waiting))
+            else:
+                # As an array's own memory, which is how `_array` expects to find a piece.
+                shared = np.asarray(place).data
+                pieces.append(shared if borrow else _copy(shared))
+        return pieces
 
     def ended(self) -> bool:
         """Whether the other end has gone, at a time when it has nothing to say."""
@@ -91,14 +168,10 @@ class Wire:
 
     def close(self) -> None:
         self._socket.close()
+        self._outbox = self._inbox = memoryview(b"")
 
     def _read(self, size: int, waiting: Callable[[], None] | None) -> memoryview:
-        if size < 1024:
-            buffer = memoryview(bytearray(size))
-        else:
-            roomy = np.empty(size + _ALIGNMENT, np.uint8)
-            start = -roomy.ctypes.data % _ALIGNMENT
-            buffer = roomy[start : start + size].data
+        buffer = _allocate(size)
         self._transfer(self._socket.recv_into, buffer, waiting)
         return buffer
 

@@ -34,6 +34,7 @@ def serve(number: int, folder: Path, invitation: wire.Invitation) -> None:
     global _line
     _settle(folder)
     _line = line = invitation.connect()
+    line.accept_memory()
 
     def reduce(value: Any) -> Any:
         if isinstance(value, resident.Resident):
@@ -42,10 +43,11 @@ def serve(number: int, folder: Path, invitation: wire.Invitation) -> None:
 
     with contextlib.suppress(EOFError):
         while True:
-            resident.release(wire.unpack(line.receive()))
+            released, borrow = wire.unpack(line.receive())
+            resident.release(released)
             with contextlib.suppress(OSError):  # The log is for this call's last words alone.
                 os.ftruncate(2, 0)
-            reply = _answer(line.receive(), reduce)
+            reply = _answer(line.receive(borrow=borrow), reduce)
             with _speaking:
                 line.send(reply)
             del reply
@@ -100,7 +102,10 @@ def call_back(index: int, *args: Any) -> Any:
         raise ExplorerError("Only a worker can call back into the kernel.", Code.INTERNAL)
     with _speaking:
         _line.send(wire.pack(("callback", (index, args))))
-        return wire.unpack(_line.receive())
+        failure, answer = wire.unpack(_line.receive())
+    if failure:
+        raise ExplorerError(failure, Code.UNKNOWN)
+    return answer
 
 
 @contextlib.contextmanager

@@ -99,7 +99,7 @@ def _call_where_the_targets_are(
     program: Program, flat: list[Any], timeout: float | None
 ) -> Outcome:
     try:
-        return call(_run, program, flat, timeout=timeout)
+        return call(_run, program, flat, timeout=timeout, borrow=True)
     except MissingTargetError as missing:
         # Native code that the user registered with jax exists only in this process.
         if program.in_process or not is_registered(missing.target, program.devices[0].platform):
