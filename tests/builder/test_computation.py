@@ -156,7 +156,7 @@ def test_is_constant(c):
     noisy = function(lambda f, x: f.rng(x, x, "f32[]"), "f32[]")
     assert c.is_constant(c.map(one, to_apply=noisy))
     assert c.is_constant(
-        c.conditional(True, one, one, true_computation=noisy, false_computation=noisy)
+        c.conditional(np.True_, one, one, true_computation=noisy, false_computation=noisy)
     )
     assert c.is_constant(c.trace(c.reduce_precision(one, exponent_bits=5, mantissa_bits=2)))
     never = function(lambda f, x: f.constant(False), "f32[]")

@@ -40,6 +40,16 @@ def test_a_mistake_is_a_lesson_and_appends_nothing(mistake, lesson):
     assert c.version == 1
 
 
+@pytest.mark.parametrize(
+    "mistake",
+    [lambda c, x: x * (x == 0), lambda c, x: np.ones(3) != x, lambda c, x: c.select(x == -x, 1, 2)],
+)
+def test_identity_in_place_of_a_comparison_is_pointed_out_at_its_line(mistake):
+    with pytest.warns(UserWarning, match='direction="EQ"') as caught:
+        mistake(*square())
+    assert [each.filename for each in caught] == [__file__]
+
+
 def test_a_tuple_says_how_to_unpack_it():
     c, x = square()
     with pytest.raises(TypeError, match="get_tuple_element"):

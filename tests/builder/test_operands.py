@@ -97,12 +97,30 @@ def test_each_op_types_its_python_operands(c):
 
     x, add = c.parameter(0, "f16[4]"), binary("add", "f16")
     assert types(c.select(x > 0, x, 0)) == "pred f16 f16"
-    assert types(c.select(True, 1, 2.5)) == "pred f32 f32"
+    assert types(c.select(np.True_, 1, 2.5)) == "pred f32 f32"
     assert types(c.reduce(x, 0, dimensions=0, to_apply=add)) == "f16 f16"
     assert types(c.dynamic_update_slice(x, [1, 2], 1)) == "f16 f16 s32"
     assert types(c.call(1, 2, to_apply=add)) == "f16 f16"
+    assert types(c.map(x, [1, 2, 3, 4], to_apply=add)) == "f16 f16"
+    assert types(c.reduce([1, 2], 0, dimensions=0, to_apply=add)) == "f16 f16"
+    assert types(c.set_dimension_size([0.5, 1.5], 1, dimensions=0)) == "f32 s32"
     assert types(c.rng(0, 1, "bf16[2]")) == "bf16 bf16"
     assert types(c.tuple(x, 1, 1.0, True, 1j, np.int8(1))) == "f16 s32 f32 pred c64 s8"
+
+
+def test_a_list_of_arrays_is_several_operands_and_a_tuple_of_numbers_is_a_vector(c):
+    pair = np.ones(2, "f4"), np.zeros(2, "f4")
+    for parts in (pair, list(pair)):
+        assert str(c.concatenate(parts, dimensions=0).shape) == "f32[4]"
+    assert str(c.tuple(list(pair)).shape) == "(f32[2], f32[2])"
+    assert str(c.tuple(pair).shape) == "((f32[2], f32[2]))"
+    x = c.parameter(0, "f16[2]") + (1, 2)  # noqa: RUF005
+    assert str(c.dynamic_slice(x, (1,), dynamic_slice_sizes=1).shape) == "f16[1]"
+
+
+def test_a_list_keeps_a_dtype_only_if_all_of_it_has_one(c):
+    lists = [np.float32(1), 2.0], [np.sqrt(2), 1.0], [1.0, np.sqrt(2)], [np.float16(1)] * 2
+    assert [c.constant(each).shape.element_type for each in lists] == ["f32", "f32", "f32", "f16"]
 
 
 def test_a_constant_is_a_copy_that_cannot_change(c):
@@ -201,6 +219,7 @@ def test_a_requests_messages_make_the_same_request():
 
 JUNK = [object(), "x y\n}", "", -1, 2**70, 1.5, np.nan, True, b"\xff", [None], [[1, "a"]], {"a": 1}]
 JUNK += [{1: 2}, [[[]]], np.ones((2, 2)), pb.Window(), pb.ShapeProto(), str, slice(1.5), "\ud800"]
+JUNK += [np.floating]
 
 
 @pytest.mark.parametrize("name", OPS)

@@ -69,6 +69,12 @@ def program_shape(callee: PinnedCallee) -> ProgramShape:
     return callee.computation.compute_program_shape(callee.version)
 
 
+def parameter_type(callee: PinnedCallee | None, number: int) -> str | None:
+    """The element type of a callee's parameter, if it has that parameter and it is an array."""
+    parameters = program_shape(callee).parameters[number:] if callee else ()
+    return parameters[0].element_type if parameters and parameters[0].is_array else None
+
+
 def _pin_all(value: Any) -> tuple[PinnedCallee, ...]:
     return tuple(map(pin, items(value, "a list of computations")))
 

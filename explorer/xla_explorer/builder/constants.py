@@ -49,7 +49,7 @@ def as_constant(value: Any, target: Shape | str | None = None, depth: int = 0) -
         return tuple(as_constant(each, None, depth + 1) for each in value)
     array = _as_array(value)
     if target is None:
-        typed = hasattr(value, "dtype") or _holds_typed_values(value)
+        typed = _is_typed(value)
         target = element_type_of(array.dtype).name if typed else _DEFAULT_TYPES[_order(array)]
     array = _cast(array, target if isinstance(target, str) else target.element_type)
     if isinstance(target, Shape) and array.shape != target.dimensions:
@@ -62,9 +62,10 @@ def as_constant(value: Any, target: Shape | str | None = None, depth: int = 0) -
     return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
 
 
-def _holds_typed_values(value: Any) -> bool:
-    while isinstance(value, list) and value:
-        value = value[0]
+def _is_typed(value: Any) -> bool:
+    """Whether a value has a dtype, or is lists in which everything has."""
+    if isinstance(value, list | tuple):
+        return bool(value) and all(map(_is_typed, value))
     return hasattr(value, "dtype")
 
 

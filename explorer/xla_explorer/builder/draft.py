@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from ..errors import Code, ExplorerError, ShapeError
 from ..hlo import Shape
 from .annotations import current_source
+from .binding import bind
 from .callees import Starter
 from .constants import as_constant, is_weak
 from .handles import ComputationDataHandle, VersionedComputationHandle
-from .kinds import message_name
-from .refusal import Operand, Refusal, UsageError, explain
+from .refusal import Operand, Refusal, explain
 from .requests import Record
 from .resolving import request_number
 from .shape_kinds import validate
@@ -24,8 +23,6 @@ from .table import OPS, REQUIRED, Inferred, Op
 
 if TYPE_CHECKING:
     from .computation import UserComputation
-
-_NAMES_FOR_DIMENSIONS = ("axis", "axes", "dim", "dims")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Draft:
 
 def draft(home: UserComputation, op: Op, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Draft:
     """Check a call of `op` on `home`. Raises whatever the call itself would."""
-    values, given = _bind(op, args, kwargs)
+    values, given = bind(op, args, kwargs)
     attributes = {name: convert(op, name, value) for name, value in given.items()}
     _refuse_own_callee(home, op, attributes)
     operands = _resolve_operands(home, op, values, attributes)
@@ -87,78 +84,6 @@ def _is_default(value: Any, default: Any) -> bool:
     return default is not REQUIRED and default is not None and bool(value == default)
 
 
-def _bind(
-    op: Op, args: Sequence[Any], kwargs: Mapping[str, Any]
-) -> tuple[list[Any], dict[str, Any]]:
-    """The operands, and the attributes by name."""
-    given = {
-        name: value for name, value in kwargs.items() if value is not None and value is not ...
-    }
-    if op.messages:
-        from .messages import expand_messages
-
-        args = expand_messages(op, args, given)
-    positional = [name for name, each in op.attributes.items() if each.positional]
-    if op.variadic:
-        operands = [each for arg in args for each in (arg if _lists_handles(arg) else (arg,))]
-        ends_in_shape = operands and _is_shape(operands[-1]) and "shape" in op.attributes
-        positional, rest = (["shape"], [operands.pop()]) if ends_in_shape else ([], [])
-    else:
-        operands, rest = list(args[: len(op.operands)]), list(args[len(op.operands) :])
-    if len(operands) < len(op.operands) - op.variadic or len(rest) > len(positional):
-        raise UsageError(_miscounted(op, len(args), len(operands)))
-    for name, value in zip(positional, rest, strict=False):
-        if name in given:
-            raise UsageError(f"{usage(op)} was given {name} twice.")
-        if value is not None:
-            given[name] = value
-    for name in given.keys() - op.attributes.keys():
-        spelled = "dimensions" if name in _NAMES_FOR_DIMENSIONS else name
-        close = difflib.get_close_matches(spelled, [*op.attributes, *op.messages], 1)
-        hint = f" Did you mean {close[0]}?" if close else ""
-        raise UsageError(f"{usage(op)} has no keyword {name}.{hint}")
-    for name, attribute in op.own_attributes.items():
-        if attribute.default is REQUIRED and name not in given:
-            raise MissingAttribute(f"{usage(op)} needs {name}. {_help(op, name)}", attribute=name)
-    return operands, given
-
-
-def _help(op: Op, name: str) -> str:
-    text = op.attributes[name].help
-    if name in op.callee_attributes and text.startswith("Takes "):
-        return f"That is another computation, which t{text[1:]}"
-    return text
-
-
-def _miscounted(op: Op, count: int, operands: int) -> str:
-    message = f"{usage(op)} was given {count} positional argument{'s' * (count != 1)}."
-    if operands < len(op.operands) - op.variadic:
-        return f"{message} It lacks {op.operands[operands].name}."
-    if any(not each.positional for each in op.own_attributes.values()):
-        return f"{message} What is shown with = must be given by name."
-    return message
-
-
-class MissingAttribute(ShapeError, TypeError):
-    """A required keyword was left out."""
-
-
-def usage(op: Op) -> str:
-    parts = [("*" if slot.variadic else "") + slot.name for slot in op.operands]
-    parts += [name if each.positional else f"{name}=" for name, each in op.own_attributes.items()]
-    return f"{op.name}({', '.join(parts)})"
-
-
-def _lists_handles(value: Any) -> bool:
-    if not isinstance(value, list | tuple):
-        return False
-    return not value or any(isinstance(each, ComputationDataHandle) for each in value)
-
-
-def _is_shape(value: Any) -> bool:
-    return isinstance(value, str | Shape) or message_name(value) == "ShapeProto"
-
-
 def _refuse_own_callee(home: UserComputation, op: Op, attributes: Mapping[str, Any]) -> None:
     for name in op.callee_attributes:
         value = attributes.get(name, ())
@@ -174,6 +99,7 @@ def _refuse_own_callee(home: UserComputation, op: Op, attributes: Mapping[str, A
 def _resolve_operands(
     home: UserComputation, op: Op, values: Sequence[Any], attributes: Mapping[str, Any]
 ) -> list[int | Record]:
+    """For each operand its request's number, or the constant that a Python value becomes."""
     resolved: dict[int, int | Record] = {}
     shapes: list[Shape | None] = [None] * len(values)
     for position, value in enumerate(values):
@@ -183,11 +109,13 @@ def _resolve_operands(
             except ExplorerError as error:
                 raise ExplorerError(f"{op.name}: {error}") from None
             shapes[position] = value.shape
-        elif _lists_handles(value) and value:
-            cause = f"operand {position} is a Python {type(value).__name__} of handles"
-            raise UsageError(f"{op.name}: {cause}. To make them one value, use the tuple op.")
-    # Arrays with a type of their own come first, because Python numbers may take it.
-    for position in sorted(set(range(len(values))) - resolved.keys(), key=_typed_first(values)):
+
+    def typed_first(position: int) -> tuple[bool, bool, bool, int]:
+        """Later values take the type of earlier ones: so arrays, then floats, then integers."""
+        value = values[position]
+        return is_weak(value), not hasattr(value, "dtype"), isinstance(value, int), position
+
+    for position in sorted(set(range(len(values))) - resolved.keys(), key=typed_first):
         peer = op.peer(position, shapes, attributes) if is_weak(values[position]) else None
         try:
             array = as_constant(values[position], peer)
@@ -198,14 +126,6 @@ def _resolve_operands(
         held = MappingProxyType({"value": array})
         resolved[position] = Record(OPS["constant"], (), held, shape, current_source())
     return [resolved[position] for position in range(len(values))]
-
-
-def _typed_first(values: Sequence[Any]) -> Any:
-    def key(position: int) -> tuple[bool, bool, bool, int]:
-        value = values[position]
-        return is_weak(value), not hasattr(value, "dtype"), isinstance(value, int), position
-
-    return key
 
 
 def _as_operand(home: UserComputation, operand: int | Record, value: Any) -> Operand:
@@ -226,14 +146,16 @@ def _fresh(shape: Shape) -> Shape:
 def _infer(home: UserComputation, op: Op, shapes: list[Shape], attributes: dict[str, Any]) -> Shape:
     """The result shape. What the rule settles is added to `attributes`."""
     for position, shape in enumerate(shapes):
-        accepts = op.operands[min(position, len(op.operands) - 1)].accepts
+        accepts = op.slot(position).accepts
         if accepts == "array" and not shape.is_array:
             hint = "Take an element out with get_tuple_element." if shape.is_tuple else ""
             raise Refusal("the operand must be an array", shape, hint=hint)
         if accepts == "token" and not shape.is_token:
             raise Refusal("the operand must be a token", shape, hint="after_all() makes one.")
-        if shape.dynamic_dimensions and not op.dynamic:
-            raise Refusal("its operands must have static sizes", shape, code=Code.UNIMPLEMENTED)
+        if not op.dynamic and any(leaf.dynamic_dimensions for leaf in shape.leaves()):
+            hint = "Apply it before set_dimension_size, or to a parameter of a static size."
+            rule = "its operands must have static sizes"
+            raise Refusal(rule, shape, hint=hint, code=Code.UNIMPLEMENTED)
     result = op.rule(*shapes, **{k: v for k, v in attributes.items() if k in op.own_attributes})
     if isinstance(result, Inferred):
         for name, value in result.attributes.items():

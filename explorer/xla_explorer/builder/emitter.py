@@ -2,34 +2,22 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..hlo import Shape
 from ..hlo.attributes import join_attributes
-from ..hlo.element_types import ELEMENT_TYPES
 from ..hlo.syntax import format_integers
 from .annotations import format_metadata
 from .kinds import format_strings
+from .names import Names, hlo_name
 from .requests import Record
-
-_TYPE_NAMES = {*ELEMENT_TYPES, "token", "opaque", "opaque_type", "buffer"}
-
-
-def hlo_name(name: str) -> str:
-    """The nearest name that XLA's parser accepts."""
-    name = re.sub(r"[^A-Za-z0-9_.\-]", "_", name)
-    name = name if re.match("[A-Za-z_]", name) else f"_{name}"
-    if name.startswith("__"):  # Reserved for XLA's backends.
-        name = f"a{name[1:]}"
-    return f"{name}_" if name in _TYPE_NAMES else name
+from .shapes import take_axes
 
 
-def unique(name: str, taken: set[str], suffix: int = 1) -> str:
-    """`name`, or `name.<suffix>` with the suffix raised until it is free. It is then taken."""
-    candidate = name
+def unique(name: str, taken: set[str]) -> str:  # OLD NAMES
+    candidate, suffix = name, 1
     while candidate in taken:
         candidate, suffix = f"{name}.{suffix}", suffix + 1
     taken.add(candidate)
@@ -57,13 +45,13 @@ class Piece(NamedTuple):
 class Emitter:
     """What an op's `lower` function writes to. The last instruction is the request's value."""
 
-    def __init__(self, record: Record, number: int, taken: set[str], explicit: bool) -> None:
+    def __init__(self, record: Record, number: int, names: Names, explicit: bool) -> None:
         self.shape = record.shape
         self.explicit_broadcasts = explicit
         self.pieces: list[Piece] = []
         self._record = record
         self._number = number
-        self._taken = taken
+        self._names = names
 
     def __getitem__(self, name: str) -> Any:
         """An attribute of the request."""
@@ -111,23 +99,25 @@ class Emitter:
 
     def expand(self, value: Value, to: Shape, dimensions: Sequence[int] | None = None) -> Value:
         """Make explicit the broadcast of an operand to the dimensions of `to`."""
-        sizes, kind = value.shape.dimensions, value.shape.element_type
-        if dimensions is not None and 0 < len(sizes) < to.rank:
+        if dimensions is not None and 0 < value.shape.rank < to.rank:
             raised = list(to.dimensions)
-            for axis, size in zip(dimensions, sizes, strict=True):
+            for axis, size in zip(dimensions, value.shape.dimensions, strict=True):
                 raised[axis] = size
-            listed = format_integers(dimensions)
-            value = self.helper("broadcast", Shape(kind, raised), [value], dimensions=listed)
-            sizes = tuple(raised)
-        if sizes == to.dimensions or not self.explicit_broadcasts:
+            value = self._broadcast(value, raised, dimensions, annotated=True)
+        own = value.shape
+        if own.dimensions == to.dimensions or not self.explicit_broadcasts:
             return value
-        kept = [axis for axis, size in enumerate(sizes) if size == to.dimensions[axis]]
-        if sizes:
-            squeezed = Shape(kind, [sizes[axis] for axis in kept])
-            value = self.helper("reshape", squeezed, [value], annotated=False)
-        wide = Shape(kind, to.dimensions)
-        listed = format_integers(kept)
-        return self.helper("broadcast", wide, [value], annotated=False, dimensions=listed)
+        kept = [axis for axis, size in enumerate(own.dimensions) if size == to.dimensions[axis]]
+        if own.rank:
+            value = self.helper("reshape", take_axes(own, kept), [value], annotated=False)
+        return self._broadcast(value, to.dimensions, kept, annotated=False)
+
+    def _broadcast(
+        self, value: Value, sizes: Sequence[int], axes: Sequence[int], annotated: bool
+    ) -> Value:
+        bounded = [axes[own] for own in value.shape.dynamic_dimensions]
+        shape, listed = Shape(value.shape.element_type, sizes, None, bounded), format_integers(axes)
+        return self.helper("broadcast", shape, [value], annotated=annotated, dimensions=listed)
 
     def _annotations(self, sharded: bool, frontend: Mapping[str, str]) -> str:
         given = self._record.attributes
@@ -150,7 +140,7 @@ class Emitter:
         payload: str = "",
         is_main: bool = False,
     ) -> Value:
-        name = unique(name, self._taken)
+        name = self._names.take(name)
         names, text = tuple(each.name for each in operands), join_attributes(attributes)
         self.pieces.append(Piece(name, opcode, shape, names, text, annotations, payload, is_main))
         return Value(name, shape)
@@ -163,7 +153,7 @@ class LoweredLog:
         self._explicit = explicit_broadcasts
         self._lock = threading.Lock()
         self._pieces: list[tuple[Piece, ...]] = []
-        self._taken: set[str] = set()
+        self._names = Names()
 
     def pieces(self, records: Sequence[Record]) -> list[tuple[Piece, ...]]:
         """For a prefix of the log, the pieces of each request."""
@@ -173,12 +163,12 @@ class LoweredLog:
                     self._pieces.append(self._emit(record))
             except BaseException:
                 # An Interrupt must not leave names taken by a request that has no pieces.
-                self._taken = {piece.name for pieces in self._pieces for piece in pieces}
+                self._names = Names(piece.name for pieces in self._pieces for piece in pieces)
                 raise
             return self._pieces[: len(records)]
 
     def _emit(self, record: Record) -> tuple[Piece, ...]:
-        emitter = Emitter(record, len(self._pieces) + 1, self._taken, self._explicit)
+        emitter = Emitter(record, len(self._pieces) + 1, self._names, self._explicit)
         results = (self._pieces[number - 1][-1] for number in record.operands)
         operands = [Value(piece.name, piece.shape) for piece in results]
         if record.op.lower:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from ..errors import Code
 from ..hlo import Shape
-from .refusal import NoSuchOp, UsageError
+from .refusal import NoSuchOp, UsageError, warn
 
 if TYPE_CHECKING:
     from .computation import UserComputation
@@ -120,6 +122,17 @@ class ComputationDataHandle:
         request = self.request
         named = f" {request.name}" if request.name else ""
         return f"<#{self.handle} {request.op}{named}: {self.shape} in {self.computation.name}>"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, ComputationDataHandle):
+            return self.computation is other.computation and self.handle == other.handle
+        if isinstance(other, int | float | complex | np.generic | np.ndarray):
+            warn(
+                "On handles, == and != mean identity, so a handle never equals a number. "
+                'To compare elements, use c.compare(x, y, direction="EQ").'
+            )
+            return False
+        return NotImplemented
 
     def __bool__(self) -> NoReturn:
         raise UsageError(

@@ -10,7 +10,7 @@ import numbers
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Annotated, Any, Literal
 
@@ -194,6 +194,8 @@ GROUPS = Kind("Sequence[Sequence[int] | Message]", _groups, _format_groups)
 
 Integer = Annotated[int, INTEGER]
 Integers = Annotated[tuple[int, ...], INTEGERS]
+UnprintedIntegers = Annotated[tuple[int, ...], replace(INTEGERS, to_hlo=None)]
+"""For an attribute that HLO lacks, which lowering turns into instructions of their own."""
 Groups = Annotated[tuple[tuple[int, ...], ...], GROUPS]
 Real = Annotated[float, Kind("float", real, repr, from_text=read_literal)]
 Text = Annotated[str, TEXT]

@@ -11,9 +11,10 @@ from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
 from ..hlo.attributes import quote
 from ..hlo.instruction import CALLEE_ATTRIBUTES
-from .emitter import LoweredLog, hlo_name, unique
+from .emitter import LoweredLog
 from .handles import VersionedComputationHandle
 from .kinds import unexpected
+from .names import Names, hlo_name
 from .requests import PinnedCallee, Record
 from .resolving import versioned
 from .tracker import post_order
@@ -124,22 +125,22 @@ def _not_empty(version: VersionedComputationHandle) -> VersionedComputationHandl
     return version
 
 
-_Names = dict[PinnedCallee, dict[str, str]]
+_Renaming = dict[PinnedCallee, dict[str, str]]
 
 
-def _computation_names(order: Sequence[PinnedCallee]) -> _Names:
+def _computation_names(order: Sequence[PinnedCallee]) -> _Renaming:
     """For each callee, its computations' names in the module, by their own ("" for a version)."""
-    taken: set[str] = set()
-    names: _Names = {}
+    fresh = Names()
+    names: _Renaming = {}
     for each in (order[-1], *order[:-1]):
         if isinstance(each, Module):
-            names[each] = {own.name: unique(own.name, taken) for own in each.computations}
+            names[each] = {own.name: fresh.take(own.name) for own in each.computations}
         else:
-            names[each] = {"": unique(hlo_name(f"{each.computation.name}.v{each.version}"), taken)}
+            names[each] = {"": fresh.take(hlo_name(f"{each.computation.name}.v{each.version}"))}
     return names
 
 
-def _entry_name(callee: PinnedCallee, names: _Names) -> str:
+def _entry_name(callee: PinnedCallee, names: _Renaming) -> str:
     return names[callee][callee.entry.name if isinstance(callee, Module) else ""]
 
 

@@ -1147,7 +1147,7 @@ class OpMethods:
     ) -> ComputationDataHandle:
         """Makes one dimension dynamic: its size becomes a bound, and `size` elements count.
 
-        Elementwise ops, transpose, reduce, tuples and control flow take the result.
+        `size` is from 0 to the bound. Only some ops take the result; the others say so.
 
         Args:
             dimensions: That one dimension.

@@ -17,6 +17,7 @@ from .computation import UserComputation
 from .constants import as_constant
 from .history import History, history_of, map_callees
 from .kinds import unexpected
+from .names import Names
 from .requests import PinnedCallee, Record
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "np", "xe", "base64"}
@@ -28,7 +29,7 @@ def python_source(source: Any, variable: str = "c") -> str:
 
     For a computation that is its whole history and its callees'; for a version, what it holds.
     """
-    if not variable.isidentifier() or keyword.iskeyword(variable) or variable in ("np", "xe"):
+    if not variable.isidentifier() or variable in _RESERVED:
         raise unexpected(variable, "a name for the variable")
     return _Writer(history_of(source), variable).text()
 
@@ -36,7 +37,7 @@ def python_source(source: Any, variable: str = "c") -> str:
 class _Writer:
     def __init__(self, history: History, variable: str) -> None:
         self._history = history
-        self._taken = _RESERVED | {variable}
+        self._variables = Names([*_RESERVED, variable], separator="_", first=2)
         self._imports = {"import xla_explorer as xe"}
         self._lines: list[str] = []
         self._names: dict[UserComputation | Module, str] = {history.entry: variable}
@@ -63,13 +64,7 @@ class _Writer:
 
     def _fresh(self, wanted: str) -> str:
         stem = re.sub(r"[^A-Za-z0-9_]+", "_", wanted).strip("_")[:40] or "value"
-        name = stem = f"_{stem}" if stem[0].isdigit() else stem
-        suffix = 1
-        while name in self._taken:
-            suffix += 1
-            name = f"{stem}_{suffix}"
-        self._taken.add(name)
-        return name
+        return self._variables.take(f"_{stem}" if stem[0].isdigit() else stem)
 
     def _declare(self, computation: UserComputation) -> None:
         if computation not in self._names:
@@ -111,7 +106,7 @@ class _Writer:
 
     def _constant(self, record: Record) -> dict[str, str]:
         value, shape = record.attributes["value"], record.shape
-        if shape.is_tuple and shape == shape.without_layout() and not shape.tuple_shapes:
+        if shape.is_tuple and not shape.tuple_shapes:
             return {"value": "()"}
         plain = shape.is_array and shape.layout is None and shape.size > 0
         target = shape.element_type if plain else str(shape)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import Code, ExplorerError, ShapeError
 from ..hlo import Shape
+from ..resources import PACKAGE_PREFIX
 
 _MOST_OPERANDS_SHOWN = 8
 
@@ -17,6 +20,14 @@ class UsageError(ExplorerError, TypeError):
 
 class NoSuchOp(ExplorerError, AttributeError):
     """A method that computations do not have."""
+
+
+def warn(message: str) -> None:
+    """A warning at the innermost line that is not ours."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_PREFIX):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 class Refusal(Exception):

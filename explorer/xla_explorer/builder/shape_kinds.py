@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from typing import Annotated, Any
@@ -72,7 +73,8 @@ def as_element_type(value: Any) -> str:
         if value in xla_data.PrimitiveType.values():
             return element_type(xla_data.PrimitiveType.Name(value).lower()).name
     elif isinstance(value, np.dtype | type):
-        return element_type_of(np.dtype(value)).name
+        with contextlib.suppress(TypeError):  # An abstract type, such as np.floating.
+            return element_type_of(np.dtype(value)).name
     raise unexpected(value, 'an element type, as in "f32"')
 
 

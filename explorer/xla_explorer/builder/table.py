@@ -115,6 +115,10 @@ class Op:
             if isinstance(marker, str)
         )
 
+    def slot(self, position: int) -> OperandSlot:
+        """The last slot of a variadic op stands for every later position."""
+        return self.operands[min(position, len(self.operands) - 1)]
+
     @cached_property
     def variadic(self) -> bool:
         return bool(self.operands) and self.operands[-1].variadic

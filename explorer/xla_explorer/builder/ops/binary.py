@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 from ...errors import Code
 from ...hlo import Shape
 from ..emitter import Emitter, Value
-from ..kinds import INTEGERS, choice
+from ..kinds import UnprintedIntegers, choice
 from ..refusal import Refusal
 from ..table import Array, Example, first_typed, op
 from .checks import (
@@ -28,7 +27,6 @@ from .checks import (
 
 GROUP = "Elementwise, several operands"
 
-BroadcastDimensions = Annotated[tuple[int, ...], dataclasses.replace(INTEGERS, to_hlo=None)]
 Direction = Annotated[str, choice("EQ", "NE", "LT", "LE", "GT", "GE")]
 ComparisonType = Annotated[str, choice("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")]
 
@@ -105,11 +103,12 @@ def _merge(high: Shape, low: Shape, axes: Sequence[int]) -> Shape:
                 (high, f"dimension {axis} has size {sizes[axis]}"),
             )
         sizes[axis] = sizes[axis] if size == 1 else size
-    dynamic = sorted({*high.dynamic_dimensions, *(axes[n] for n in low.dynamic_dimensions)})
-    if any(each.dynamic_dimensions and list(each.dimensions) != sizes for each in (low, high)):
-        rule = "an operand with a dynamic size cannot be broadcast"
+    bounds = [(axis, high.dimensions[axis]) for axis in high.dynamic_dimensions]
+    bounds += [(axes[own], low.dimensions[own]) for own in low.dynamic_dimensions]
+    if any(sizes[axis] != bound for axis, bound in bounds):
+        rule = "a dimension with a bounded size cannot be stretched"
         raise Refusal(rule, low, high, code=Code.UNIMPLEMENTED)
-    return Shape(high.element_type, sizes, None, dynamic)
+    return Shape(high.element_type, sizes, None, sorted({axis for axis, _ in bounds}))
 
 
 def _broadcast_all(*operands: Shape) -> Shape:
@@ -139,7 +138,7 @@ _PAIR: dict[str, Any] = {"suggest": _suggest, "lower": _lower_pair, "dynamic": T
 
 def _binary(name: str, kinds: Sequence[str], summary: str, keywords: str = "") -> None:
     def rule(
-        lhs: Array, rhs: Array, *, broadcast_dimensions: BroadcastDimensions | None = None
+        lhs: Array, rhs: Array, *, broadcast_dimensions: UnprintedIntegers | None = None
     ) -> Shape:
         result = _broadcast_pair(lhs, rhs, broadcast_dimensions)
         require_kind(lhs, kinds, "the operands")
@@ -173,7 +172,7 @@ _binary("shift_right_logical", INTEGER, "Shifts bits down, with zeros coming in.
 
 @op(GROUP, Example("f32[2,3]", "f32[2,3]"), **_PAIR)
 def complex_(
-    real: Array, imag: Array, *, broadcast_dimensions: BroadcastDimensions | None = None
+    real: Array, imag: Array, *, broadcast_dimensions: UnprintedIntegers | None = None
 ) -> Shape:
     """Complex numbers from real and imaginary parts, which are f32 or f64.
 
@@ -203,7 +202,7 @@ def compare(
     *,
     direction: Direction,
     type: ComparisonType | None = None,
-    broadcast_dimensions: BroadcastDimensions | None = None,
+    broadcast_dimensions: UnprintedIntegers | None = None,
 ) -> Shape:
     """Compares element by element, and gives pred.
 
@@ -220,6 +219,9 @@ def compare(
     if type is not None and type not in allowed:
         rule = f"type must be {' or '.join(allowed)} for {lhs.element_type}"
         raise Refusal(rule, attribute="type")
+    if type == "TOTALORDER" and result.dynamic_dimensions:
+        rule = "XLA cannot compile a total order on bounded sizes"
+        raise Refusal(rule, lhs, rhs, attribute="type", code=Code.UNIMPLEMENTED)
     return result.with_element_type("pred")
 
 

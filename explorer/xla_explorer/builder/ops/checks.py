@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ...errors import Code
 from ...hlo import Shape
-from ...hlo.element_types import element_type
 from ..callees import program_shape
 from ..refusal import Refusal
 from ..requests import PinnedCallee, callee_label
+from ..shapes import one_or_tuple as one_or_tuple  # OLD NAMES
 
 INTEGER = ("signed", "unsigned")
 FLOAT = ("float",)
@@ -35,43 +35,6 @@ def kinds_in_words(kinds: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def scalar(shape: Shape) -> Shape:
-    return Shape(shape.element_type, ())
-
-
-def bits(shape: Shape) -> int:
-    return element_type(shape.element_type).bits
-
-
-def real_type(shape: Shape) -> str:
-    return {"c64": "f32", "c128": "f64"}.get(shape.element_type, shape.element_type)
-
-
-def sizes_at(shape: Shape, axes: Iterable[int]) -> tuple[int, ...]:
-    return tuple(shape.dimensions[axis] for axis in axes)
-
-
-def other_axes(rank: int, *used: Iterable[int]) -> list[int]:
-    taken = {axis for axes in used for axis in axes}
-    return [axis for axis in range(rank) if axis not in taken]
-
-
-def take_axes(shape: Shape, axes: Sequence[int]) -> Shape:
-    """An array with only these dimensions of `shape`, in this order."""
-    dynamic = [place for place, axis in enumerate(axes) if axis in shape.dynamic_dimensions]
-    return Shape(shape.element_type, sizes_at(shape, axes), None, dynamic)
-
-
-def resized(shape: Shape, axis: int, size: int) -> Shape:
-    sizes = list(shape.dimensions)
-    sizes[axis] = size
-    return Shape(shape.element_type, sizes)
-
-
-def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
-    return shapes[0] if len(shapes) == 1 else Shape.tuple_of(shapes)
-
-
 def require_kind(shape: Shape, kinds: Sequence[str], what: str = "the operand") -> None:
     if shape.kind not in kinds:
         rule = f"{what} must be of {kinds_in_words(kinds)} type"
@@ -85,7 +48,7 @@ def require_same_type(*shapes: Shape, what: str = "the operands") -> None:
 
 
 def require_same_dimensions(*shapes: Shape, what: str = "the operands") -> None:
-    if len({shape.dimensions for shape in shapes}) > 1:
+    if len({(shape.dimensions, shape.dynamic_dimensions) for shape in shapes}) > 1:
         raise Refusal(f"{what} must have the same dimensions", *shapes)
 
 
@@ -99,12 +62,23 @@ def require_scalar(shape: Shape, what: str) -> None:
         raise Refusal(f"{what} must be a scalar", shape)
 
 
-def require_array(shape: Shape, attribute: str = "shape") -> None:
+def require_array(shape: Shape, dynamic: bool = False) -> None:
+    """For the `shape` attribute. `dynamic` is whether it may have bounded sizes."""
     if not shape.is_array:
-        raise Refusal(f"{attribute} must be an array", attribute=attribute, detail=f"got {shape}")
-    if shape.dynamic_dimensions:
-        rule = f"{attribute} must have static sizes"
-        raise Refusal(rule, attribute=attribute, detail=f"got {shape}", code=Code.UNIMPLEMENTED)
+        raise Refusal("shape must be an array", attribute="shape", detail=f"got {shape}")
+    if shape.dynamic_dimensions and not dynamic:
+        rule = "shape must have static sizes"
+        hint = "set_dimension_size and dynamic_reshape make bounded sizes."
+        raise Refusal(
+            rule, attribute="shape", detail=f"got {shape}", hint=hint, code=Code.UNIMPLEMENTED
+        )
+
+
+def require_one_axis(axes: tuple[int, ...], operand: Shape) -> int:
+    if len(axes) != 1:
+        raise Refusal("dimensions must name exactly one dimension", attribute="dimensions")
+    require_axes(axes, operand, "dimensions")
+    return axes[0]
 
 
 def require_axes(axes: Sequence[int], of: Shape, attribute: str, what: str = "the operand") -> None:

@@ -11,19 +11,18 @@ from ...hlo import Shape
 from ..callees import Callee
 from ..kinds import INTEGER, Flag, Groups, Integers
 from ..refusal import Refusal
+from ..shapes import one_or_tuple, resized
 from ..table import Array, Example, Inferred, Rule, op
 from . import starters
 from .channels import Channel
 from .checks import (
-    one_or_tuple,
     require_at_least,
+    require_one_axis,
     require_same_dimensions,
     require_same_type,
     require_some,
-    resized,
 )
 from .reductions import require_reducer
-from .reshaping import require_one_axis
 
 GROUP = "Collectives"
 

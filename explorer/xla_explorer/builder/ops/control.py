@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...hlo import Shape
-from ..callees import Callee, Callees, program_shape
+from ..callees import Callee, Callees, parameter_type
 from ..kinds import Flag, Integer
 from ..refusal import Refusal
 from ..table import AnyShape, Example, no_peer, op
@@ -38,16 +38,11 @@ def get_tuple_element(operand: AnyShape, *, index: Integer) -> Shape:
     return operand.tuple_shapes[index]
 
 
-def _parameter_type(callee: Callee | None, number: int) -> str | None:
-    parameters = program_shape(callee).parameters[number:] if callee else ()
-    return parameters[0].element_type if parameters and parameters[0].is_array else None
-
-
 @op(
     GROUP,
     Example("f32[2,3]"),
     suggest=lambda *operands, **_: {"to_apply": starters.doubler(*operands)},
-    peer=lambda place, _, given: _parameter_type(given["to_apply"], place),
+    peer=lambda place, _, given: parameter_type(given["to_apply"], place),
     dynamic=True,
     constant=False,
     keywords="function invoke composite",
@@ -67,7 +62,7 @@ def call(*operands: AnyShape, to_apply: Callee, is_composite: Flag = False) -> S
     GROUP,
     Example("(s32[], f32[3])"),
     suggest=lambda init, **_: starters.loop(init),
-    peer=lambda _, __, given: _parameter_type(given["body"], 0),
+    peer=lambda _, __, given: parameter_type(given["body"], 0),
     dynamic=True,
     constant=False,
     keywords="loop for scan iterate",
@@ -94,7 +89,7 @@ def _suggest_conditional(selector: Shape, *operands: Shape, **_: Any) -> dict[st
 def _branch_peer(place: int, _: Sequence[Shape | None], given: Mapping[str, Any]) -> str | None:
     pair = (given.get("true_computation"), given.get("false_computation"))
     callees = given.get("branch_computations") or pair
-    return _parameter_type(callees[place - 1], 0) if 0 < place <= len(callees) else None
+    return parameter_type(callees[place - 1], 0) if 0 < place <= len(callees) else None
 
 
 @op(

@@ -11,9 +11,10 @@ from ..emitter import Emitter, Value
 from ..kinds import Integer
 from ..refusal import Refusal
 from ..shape_kinds import ElementType
+from ..shapes import sizes_at
 from ..syntax_kinds import DimLabelsOf, WindowOf
 from ..table import Array, Example, Inferred, op
-from .checks import require_at_least, sizes_at
+from .checks import require_at_least
 from .products import Precisions, product_type
 from .windowing import window_positions
 

@@ -9,9 +9,13 @@ from ..kinds import Integers
 from ..refusal import Refusal
 from ..shape_kinds import ShapeOf
 from ..table import Array, Example, op
-from .reshaping import require_one_axis
+from .checks import require_one_axis
 
 GROUP = "Dynamic sizes"
+
+
+def _size_peer(place: int, *_: object) -> str | None:
+    return "s32" if place else None
 
 
 def _require_size(size: Shape) -> None:
@@ -32,14 +36,14 @@ def get_dimension_size(operand: Array, *, dimensions: Integers) -> Shape:
 @op(
     GROUP,
     Example("f32[4]", "s32[]", dimensions=(0,)),
-    peer=lambda *_: "s32",
+    peer=_size_peer,
     dynamic=True,
     keywords="dynamic bounded",
 )
 def set_dimension_size(operand: Array, size: Array, *, dimensions: Integers) -> Shape:
     """Makes one dimension dynamic: its size becomes a bound, and `size` elements count.
 
-    Elementwise ops, transpose, reduce, tuples and control flow take the result.
+    `size` is from 0 to the bound. Only some ops take the result; the others say so.
 
     dimensions: That one dimension.
     """
@@ -58,7 +62,7 @@ def _suggest_reshape(operand: Shape, *sizes: Shape, **_: Any) -> dict[str, Any]:
     GROUP,
     Example("f32[2,3]", "s32[]"),
     suggest=_suggest_reshape,
-    peer=lambda *_: "s32",
+    peer=_size_peer,
     dynamic=True,
     keywords="bounded",
 )

@@ -9,18 +9,16 @@ from ...hlo import Shape
 from ..callees import Callee
 from ..kinds import Flag, Integer, Integers
 from ..refusal import Refusal
+from ..shapes import one_or_tuple, other_axes, sizes_at
 from ..table import Array, Example, no_peer, op
 from . import starters
 from .checks import (
     INTEGER,
-    one_or_tuple,
-    other_axes,
     require_axes,
     require_increasing,
     require_kind,
     require_same_dimensions,
     require_same_type,
-    sizes_at,
 )
 from .reductions import require_reducer
 from .reshaping import GROUP

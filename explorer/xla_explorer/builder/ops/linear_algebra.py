@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from ...hlo import Shape
 from ..kinds import Flag, Integers, choice
 from ..refusal import Refusal
+from ..shapes import real_type, resized
 from ..table import Array, Example, Inferred, op
-from .checks import INEXACT, real_type, require_kind, require_same_type, resized
+from .checks import INEXACT, require_kind, require_same_type
 from .products import GROUP
 
 _TRANSPOSES = ("NO_TRANSPOSE", "TRANSPOSE", "ADJOINT")

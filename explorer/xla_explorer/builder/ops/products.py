@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any
 
+from ...errors import Code
 from ...hlo import Shape
 from ..kinds import Integers, Kind, choice, items
 from ..refusal import Refusal
 from ..shape_kinds import ElementType
+from ..shapes import other_axes, sizes_at, take_axes
 from ..table import Array, Example, Inferred, op
-from .checks import other_axes, require_axes, sizes_at
+from .checks import require_axes
 
 GROUP = "Linear algebra"
 
@@ -106,6 +108,9 @@ def _require_paired(
                 if fits
                 else "",
             )
+        if (a in lhs.dynamic_dimensions) != (b in rhs.dynamic_dimensions):
+            rule = f"{role} dimensions must both have a bounded size, or neither"
+            raise Refusal(rule, lhs, rhs, attribute=attribute, code=Code.UNIMPLEMENTED)
 
 
 @op(
@@ -113,6 +118,7 @@ def _require_paired(
     Example("f32[2,3]", "f32[3,4]"),
     suggest=_suggest_dot,
     messages={"dimension_numbers": "DotDimensionNumbers", "precision_config": "PrecisionConfig"},
+    dynamic=True,
     keywords="matmul dot_general einsum dense gemm product",
 )
 def dot(
@@ -161,5 +167,7 @@ def dot(
     right_free = other_axes(rhs.rank, right_batch, right_sum)
     _require_paired("batch", lhs, rhs, left_batch, right_batch, [])
     _require_paired("contracting", lhs, rhs, left_sum, right_sum, right_free)
-    sizes = sizes_at(lhs, [*left_batch, *other_axes(lhs.rank, left_batch, left_sum)])
-    return Inferred(Shape(result_type, sizes + sizes_at(rhs, right_free)), **axes)
+    left = take_axes(lhs, [*left_batch, *other_axes(lhs.rank, left_batch, left_sum)])
+    right = take_axes(rhs, right_free)
+    bounded = [*left.dynamic_dimensions, *(left.rank + n for n in right.dynamic_dimensions)]
+    return Inferred(Shape(result_type, left.dimensions + right.dimensions, None, bounded), **axes)

@@ -6,26 +6,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...hlo import Shape
-from ..callees import Callee
+from ..callees import Callee, parameter_type
 from ..kinds import Flag, Integer, Integers
 from ..refusal import Refusal
+from ..shapes import one_or_tuple, other_axes, resized, scalar, take_axes
 from ..table import Array, Example, Inferred, no_peer, op
 from . import starters
 from .checks import (
     BITS,
     FLOAT,
-    one_or_tuple,
-    other_axes,
     require_axes,
     require_callee,
     require_kind,
+    require_one_axis,
     require_same_dimensions,
     require_same_type,
     require_scalar,
     require_some,
-    resized,
-    scalar,
-    take_axes,
 )
 
 GROUP = "Reductions and sorting"
@@ -35,9 +32,14 @@ def inputs_of(operands: Sequence[Shape]) -> Sequence[Shape]:
     return operands[: len(operands) // 2]
 
 
-def initial_peer(place: int, shapes: Sequence[Shape | None], _: Mapping[str, Any]) -> str | None:
+def initial_peer(
+    place: int, shapes: Sequence[Shape | None], given: Mapping[str, Any]
+) -> str | None:
+    """An array and its initial value have one type, which is also the reducer's."""
     partner = shapes[(place + len(shapes) // 2) % len(shapes)]
-    return partner.element_type if partner and partner.is_array else None
+    if partner and partner.is_array:
+        return partner.element_type
+    return parameter_type(given["to_apply"], place)
 
 
 def require_reducer(inputs: Sequence[Shape], callee: Callee, attribute: str = "to_apply") -> None:
@@ -93,7 +95,8 @@ def reduce(*operands: Array, dimensions: Integers, to_apply: Callee) -> Shape:
     GROUP,
     Example("f32[2,3]", "f32[2,3]"),
     suggest=lambda x, *rest, **_: {"to_apply": starters.doubler(*map(scalar, (x, *rest)))},
-    peer=no_peer,
+    peer=lambda place, _, given: parameter_type(given["to_apply"], place),
+    dynamic=True,
     keywords="elementwise vectorize",
 )
 def map_(*operands: Array, dimensions: Integers | None = None, to_apply: Callee) -> Inferred:
@@ -118,7 +121,14 @@ def _suggest_sort(*operands: Shape, **_: Any) -> dict[str, Any]:
     return {"dimensions": (max(operands[0].rank - 1, 0),), "to_apply": less}
 
 
-@op(GROUP, Example("f32[2,3]"), suggest=_suggest_sort, peer=no_peer, keywords="argsort order")
+@op(
+    GROUP,
+    Example("f32[2,3]"),
+    suggest=_suggest_sort,
+    peer=no_peer,
+    dynamic=True,
+    keywords="argsort order",
+)
 def sort(
     *operands: Array,
     dimensions: Integers | None = None,
@@ -135,9 +145,7 @@ def sort(
     require_some(operands)
     require_same_dimensions(*operands)
     axes = (max(operands[0].rank - 1, 0),) if dimensions is None else dimensions
-    if len(axes) != 1:
-        raise Refusal("dimensions must name exactly one dimension", attribute="dimensions")
-    require_axes(axes, operands[0], "dimensions")
+    require_one_axis(axes, operands[0])
     if to_apply is None:
         require_kind(operands[0], (*BITS, *FLOAT), "with no to_apply, the first operand")
         less = starters.comparator("LT", *operands, total=True)

@@ -2,49 +2,39 @@
 
 from __future__ import annotations
 
-import dataclasses
-from typing import Annotated, Any
+from typing import Any
 
 from ...errors import ExplorerError
 from ...hlo import Shape
 from ...hlo.syntax import format_integers
 from ..emitter import Emitter, Value
-from ..kinds import INTEGERS, Integers
+from ..kinds import Integers, UnprintedIntegers
 from ..refusal import Refusal
 from ..shape_kinds import LayoutOf, ShapeOf, validate
+from ..shapes import other_axes, resized, take_axes
 from ..table import AnyShape, Array, Example, Inferred, op
 from .checks import (
     require_array,
     require_axes,
+    require_one_axis,
     require_one_per_dimension,
     require_same_type,
     require_some,
-    resized,
-    take_axes,
 )
 
 GROUP = "Data movement"
 
-Permutation = Annotated[tuple[int, ...], dataclasses.replace(INTEGERS, to_hlo=None)]
 
-
-def _require_result(operand: Shape, shape: Shape) -> None:
-    require_array(shape)
+def _require_own_type(operand: Shape, shape: Shape) -> None:
     if shape.element_type != operand.element_type:
         hint = f"Did you mean {shape.with_element_type(operand.element_type)}?"
         rule = "shape must have the operand's element type"
         raise Refusal(rule, operand, attribute="shape", detail=f"shape is {shape}", hint=hint)
 
 
-def require_one_axis(axes: tuple[int, ...], operand: Shape) -> int:
-    if len(axes) != 1:
-        raise Refusal("dimensions must name exactly one dimension", attribute="dimensions")
-    require_axes(axes, operand, "dimensions")
-    return axes[0]
-
-
 def _suggest_broadcast(operand: Shape, *, shape: Shape | None = None, **_: Any) -> dict[str, Any]:
-    shape = shape or Shape(operand.element_type, (2, *operand.dimensions))
+    bounded = [axis + 1 for axis in operand.dynamic_dimensions]
+    shape = shape or Shape(operand.element_type, (2, *operand.dimensions), None, bounded)
     axes: list[int] = []
     for size in reversed(operand.dimensions):
         before = range((axes[0] if axes else shape.rank) - 1, -1, -1)
@@ -67,6 +57,7 @@ def _lower_broadcast(emit: Emitter, operands: list[Value]) -> None:
     Example("f32[3]"),
     suggest=_suggest_broadcast,
     lower=_lower_broadcast,
+    dynamic=True,
     keywords="broadcast_in_dim expand tile",
 )
 def broadcast(operand: Array, shape: ShapeOf, *, dimensions: Integers | None = None) -> Inferred:
@@ -76,7 +67,8 @@ def broadcast(operand: Array, shape: ShapeOf, *, dimensions: Integers | None = N
     dimensions: For each dimension of the operand, the dimension of the result that it becomes.
         By default the last ones, so that the new dimensions come first.
     """
-    _require_result(operand, shape)
+    require_array(shape, dynamic=True)
+    _require_own_type(operand, shape)
     if operand.rank > shape.rank:
         rule = "the result cannot have fewer dimensions than the operand"
         raise Refusal(rule, operand, attribute="shape", detail=f"shape is {shape}")
@@ -91,6 +83,10 @@ def broadcast(operand: Array, shape: ShapeOf, *, dimensions: Integers | None = N
                 attribute="dimensions",
                 detail=f"it becomes dimension {axis} of {shape}, of size {shape.dimensions[axis]}",
             )
+    bounds = {axes[own]: operand.dimensions[own] for own in operand.dynamic_dimensions}
+    if bounds != {axis: shape.dimensions[axis] for axis in shape.dynamic_dimensions}:
+        rule = "shape must keep the operand's bounded sizes, and have no others"
+        raise Refusal(rule, operand, attribute="shape", detail=f"shape is {shape}")
     return Inferred(shape, dimensions=axes)
 
 
@@ -109,13 +105,16 @@ def _lower_reshape(emit: Emitter, operands: list[Value]) -> None:
     lower=_lower_reshape,
     keywords="flatten squeeze collapse",
 )
-def reshape(operand: Array, shape: ShapeOf, *, dimensions: Permutation | None = None) -> Shape:
+def reshape(
+    operand: Array, shape: ShapeOf, *, dimensions: UnprintedIntegers | None = None
+) -> Shape:
     """Gives the same elements, in row-major order, other dimensions.
 
     shape: The result's shape.
     dimensions: A permutation to transpose by first.
     """
-    _require_result(operand, shape)
+    require_array(shape)
+    _require_own_type(operand, shape)
     if shape.size != operand.size:
         raise Refusal(
             "the number of elements must not change",
@@ -152,6 +151,7 @@ def transpose(operand: Array, *, dimensions: Integers | None = None) -> Inferred
     GROUP,
     Example("f32[2,3]"),
     suggest=lambda x, **_: {"dimensions": range(x.rank)[-1:]},
+    dynamic=True,
     keywords="flip rev",
 )
 def reverse(operand: Array, *, dimensions: Integers) -> Shape:
@@ -168,7 +168,13 @@ def _suggest_concatenate(first: Shape, *rest: Shape, **_: Any) -> dict[str, Any]
     return {"dimensions": (next(differ, 0),)}
 
 
-@op(GROUP, Example("f32[2,3]", "f32[1,3]"), suggest=_suggest_concatenate, keywords="concat join")
+@op(
+    GROUP,
+    Example("f32[2,3]", "f32[1,3]"),
+    suggest=_suggest_concatenate,
+    dynamic=True,
+    keywords="concat join",
+)
 def concatenate(*operands: Array, dimensions: Integers) -> Shape:
     """Joins arrays end to end along one dimension.
 
@@ -178,10 +184,13 @@ def concatenate(*operands: Array, dimensions: Integers) -> Shape:
     require_same_type(*operands)
     first = operands[0]
     axis = require_one_axis(dimensions, first)
+    others = other_axes(first.rank, [axis])
     for each in operands:
-        if each.rank != first.rank or resized(each, axis, 0) != resized(first, axis, 0):
+        if each.rank != first.rank or take_axes(each, others) != take_axes(first, others):
             raise Refusal(f"the operands may differ only in dimension {axis}", first, each)
-    return resized(first, axis, sum(each.dimensions[axis] for each in operands))
+    sizes = resized(first, axis, sum(each.dimensions[axis] for each in operands)).dimensions
+    bounded = {own for each in operands for own in each.dynamic_dimensions}
+    return Shape(first.element_type, sizes, None, sorted(bounded))
 
 
 @op(GROUP, Example("f32[2,3]"), dynamic=True, keywords="identity relayout")

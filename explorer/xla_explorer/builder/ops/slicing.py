@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...errors import Code
 from ...hlo import Shape
 from ...hlo.syntax import Slice, SliceRange
 from ..emitter import Emitter, Value
 from ..kinds import Integers
 from ..refusal import Refusal
+from ..shapes import scalar
 from ..syntax_kinds import PaddingOf, SliceOf
 from ..table import Array, Example, Inferred, Lower, Peer, first_typed, op
 from .checks import (
@@ -18,7 +20,6 @@ from .checks import (
     require_one_per_dimension,
     require_same_type,
     require_scalar,
-    scalar,
 )
 from .reshaping import GROUP
 
@@ -27,10 +28,16 @@ def _halves(operand: Shape) -> list[int]:
     return [-(-size // 2) for size in operand.dimensions]
 
 
+def _first_halves(operand: Shape) -> list[tuple[int, int]]:
+    sizes = enumerate(zip(operand.dimensions, _halves(operand), strict=True))
+    return [(0, whole if n in operand.dynamic_dimensions else half) for n, (whole, half) in sizes]
+
+
 @op(
     GROUP,
     Example("f32[4,6]"),
-    suggest=lambda x, **_: {"slice": [(0, size) for size in _halves(x)]},
+    suggest=lambda x, **_: {"slice": _first_halves(x)},
+    dynamic=True,
     keywords="crop index strided",
 )
 def slice_(operand: Array, *, slice: SliceOf) -> Inferred:
@@ -53,9 +60,14 @@ def slice_(operand: Array, *, slice: SliceOf) -> Inferred:
             )
         if stride < 1:
             raise Refusal("strides must be positive", attribute="slice", hint="reverse flips.")
+        if axis in operand.dynamic_dimensions and (start, limit, stride) != (0, size, 1):
+            rule = "a dimension with a bounded size must be taken whole"
+            raise Refusal(rule, operand, attribute="slice", code=Code.UNIMPLEMENTED)
         ranges.append(SliceRange(start, limit, stride))
         sizes.append(-((start - limit) // stride))
-    return Inferred(Shape(operand.element_type, sizes), slice=Slice(tuple(ranges)))
+    # To XLA, a slice of one element has a static size, even if that is all that the bound allows.
+    bounded = [axis for axis in operand.dynamic_dimensions if sizes[axis] != 1]
+    return Inferred(Shape(operand.element_type, sizes, None, bounded), slice=Slice(tuple(ranges)))
 
 
 def _require_starts(operand: Shape, starts: Sequence[Shape]) -> None:
@@ -152,6 +164,7 @@ def _lower_pad(emit: Emitter, operands: list[Value]) -> None:
     Example("f32[2,3]", "f32[]"),
     suggest=lambda x, value, **_: {"padding": [(1, 1)] * x.rank},
     lower=_lower_pad,
+    dynamic=True,
     keywords="border dilate",
 )
 def pad(operand: Array, padding_value: Array, *, padding: PaddingOf) -> Shape:
@@ -173,4 +186,4 @@ def pad(operand: Array, padding_value: Array, *, padding: PaddingOf) -> Shape:
             note = f"dimension {axis} would have size {sizes[-1]}"
             rule = "padding cannot cut off more than there is"
             raise Refusal(rule, (operand, note), attribute="padding")
-    return Shape(operand.element_type, sizes)
+    return Shape(operand.element_type, sizes, None, operand.dynamic_dimensions)

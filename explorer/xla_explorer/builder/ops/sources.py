@@ -13,11 +13,11 @@ from ..emitter import Emitter, Value
 from ..kinds import Integer, Kind, choice, flag, items, message_name, read_literal
 from ..refusal import Refusal
 from ..shape_kinds import LiteralValue, ShapeOf, ShapeOrType
+from ..shapes import bits
 from ..table import Array, Example, Inferred, op
 from .checks import (
     BITS,
     FLOAT,
-    bits,
     require_array,
     require_at_least,
     require_axes,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...hlo import Shape
 from ..callees import Starter
 from ..handles import ComputationDataHandle
-from .checks import scalar
+from ..shapes import scalar
 
 if TYPE_CHECKING:
     from ..computation import UserComputation

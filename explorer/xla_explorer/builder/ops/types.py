@@ -10,8 +10,9 @@ from ..emitter import Emitter, Value
 from ..kinds import Integer
 from ..refusal import Refusal
 from ..shape_kinds import ElementType
+from ..shapes import bits, real_type
 from ..table import Array, Example, no_peer, op
-from .checks import FLOAT, bits, real_type, require_at_least, require_kind, require_same_dimensions
+from .checks import FLOAT, require_at_least, require_kind, require_same_dimensions
 
 GROUP = "Element types"
 

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from ...hlo import Shape
 from ..kinds import Kind, integer, read_dict_or_word, real, unexpected
+from ..shapes import real_type
 from ..table import Array, Example, op
-from .checks import BITS, FLOAT, INEXACT, INTEGER, NUMBER, kinds_in_words, real_type, require_kind
+from .checks import BITS, FLOAT, INEXACT, INTEGER, NUMBER, kinds_in_words, require_kind
 
 GROUP = "Elementwise, one operand"
 _SIGNED = ("signed", *INEXACT)

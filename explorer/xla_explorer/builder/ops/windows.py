@@ -10,10 +10,11 @@ from ...hlo.syntax import Window, WindowDimension
 from ..callees import Callee
 from ..emitter import Emitter, Value
 from ..refusal import Refusal
+from ..shapes import one_or_tuple, scalar
 from ..syntax_kinds import WindowOf
 from ..table import Array, Example, op
 from . import starters
-from .checks import one_or_tuple, require_callee, require_same_type, require_scalar, scalar
+from .checks import require_callee, require_same_type, require_scalar
 from .reductions import GROUP, initial_peer, inputs_of, require_reducer, require_reduction
 from .windowing import window_positions
 
