@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import os
 import re
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from .interop.graphdef import recognition
 from .readers import content, dumps
 
 _PROGRAM_SYNTAX = re.compile(r"HloModule\s|\s=|=\s|\{.*\}|func\.func|\w\[[^\]]*\]\S*\s+[\w-]+\(")
+_last_lowered: weakref.WeakKeyDictionary[Any, tuple[int, Module]] = weakref.WeakKeyDictionary()
+"""For each computation that is alive, the version that was last asked for, and its module."""
 
 
 def resolve(source: Any, args: Sequence[Any] = (), *, module: str | int | None = None) -> Module:
@@ -22,7 +26,10 @@ def resolve(source: Any, args: Sequence[Any] = (), *, module: str | int | None =
 
     `args` are example arguments. Only a JAX function and StableHLO with no HLO form use them.
     `module` chooses among the modules of a dump folder, or of a text that holds several.
+    A version or a small program that was read lately gives the same object, so a repeat is quick.
     """
+    if not isinstance(module, str | numbers.Integral | None):
+        raise ExplorerError(f"module= takes a name or a number, not a {type(module).__name__}.")
     found = _read(source, args, module)
     if len(args) and not found.origin.has_hlo_form:
         from .readers.stablehlo import with_arguments
@@ -41,13 +48,13 @@ def _read(source: Any, args: Sequence[Any], module: str | int | None) -> Module:
         # A saved_model.pb needs the variables beside it.
         if path.name in recognition.SAVED_MODEL_FILES and os.path.isfile(path):
             return _from_tensorflow(path, args, module)
-        return content.read_path(path, args, module, other)
+        return content.read_path(path, module, other)
     if isinstance(source, str):
-        return other(source) or content.read_text(source, module)
+        return content.read(source, module, other)
     if isinstance(source, bytes | bytearray | memoryview):
-        return content.read_bytes(bytes(source), args, module, other)
-    if getattr(getattr(source, "DESCRIPTOR", None), "full_name", "").startswith("xla.Hlo"):
-        return content.read_bytes(source.SerializeToString(), args, module)
+        return content.read(bytes(source), module, other)
+    if getattr(getattr(type(source), "DESCRIPTOR", None), "full_name", "").startswith("xla.Hlo"):
+        return content.read(source.SerializeToString(), module)
     if recognition.is_graph_object(source):
         return _from_tensorflow(source, args, module)
     if module is not None:
@@ -88,7 +95,7 @@ def _from_object(source: Any, args: Sequence[Any]) -> Module:
     from . import builder
 
     if isinstance(source, builder.Built):
-        return builder.lower(source).module
+        return _lowered(source)
 
     from .readers import jax_objects
 
@@ -98,6 +105,16 @@ def _from_object(source: Any, args: Sequence[Any]) -> Module:
         f"Cannot read a program from a {type(source).__name__}. Give a path, HLO or StableHLO "
         "text, bytes, a Module, a UserComputation or a handle, or a JAX function and its arguments."
     )
+
+
+def _lowered(source: Any) -> Module:
+    from . import builder
+
+    handle = builder.versioned(source)
+    known = _last_lowered.get(handle.computation)
+    if known is None or known[0] != handle.version:
+        known = _last_lowered[handle.computation] = handle.version, builder.lower(handle).module
+    return known[1]
 
 
 def as_path(source: object) -> Path | None:

@@ -32,6 +32,22 @@ def test_a_missing_file_is_named(name):
     assert name in str(caught.value)
 
 
+def test_a_program_that_was_read_lately_is_the_same_object(tmp_path):
+    c, path = xe.UserComputation("twice"), tmp_path / "m.hlo.gz"
+    c.parameter(0, "f32[2]", "x")
+    path.write_bytes(gzip.compress(HLO.encode()))
+    for source in (HLO, path, c):
+        assert xe.load(source) is xe.load(source)
+    assert (xe.load(HLO).origin.path, xe.load(path).origin.path) == (None, str(path))
+    path.write_text(HLO.replace("sample", "edited"))
+    assert xe.load(path).name == "edited"
+
+
+def test_module_is_a_name_or_a_number():
+    with pytest.raises(xe.ExplorerError, match="not a list"):
+        xe.load(HLO, module=["sample"])
+
+
 def test_an_error_names_the_file(tmp_path):
     (tmp_path / "bad.hlo").write_text(HLO.replace("%zero)", "%one)"))
     with pytest.raises(xe.ParseError, match=r"bad\.hlo: line 13, column 43: No instruction"):
@@ -57,6 +73,8 @@ def test_builder_objects_and_their_saved_files(tmp_path):
         ("Dear team,\nit is slow.", "no HLO module"),
         ("{ lambda ; a:f32[3]. let\n b = sin a in (b,) }", "jaxpr"),
         ("digraph G {\n a -> b }", "Graphviz"),
+        (b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f" + bytes(40), "Riegeli"),
+        ("Total bytes used: 8\nvalue: x\n from instruction: %a = f32[] negate(%b)", "memory"),
         (b"PK\x03\x04" + bytes(40), "zip archive"),
         (b"version https://git-lfs.example/spec/v1\noid sha256:0", "Git LFS"),
         (random.Random(0).randbytes(3000), "binary data"),

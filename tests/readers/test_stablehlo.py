@@ -241,11 +241,11 @@ def test_a_case_of_a_split_test_file_keeps_its_check():
 def test_a_program_that_crashes_the_conversion_is_shown_as_its_own_ops(monkeypatch):
     convert = translation._convert
 
-    def crashing(module, function, code, to_hlo):
-        return engine.call(os.abort) if to_hlo else convert(module, function, code, to_hlo)
+    def crashing(function, code, to_hlo):
+        return engine.call(os.abort) if to_hlo else convert(function, code, to_hlo)
 
     monkeypatch.setattr(translation, "_convert", crashing)
-    module = xe.load(STABLEHLO)
+    module = xe.load(STABLEHLO.replace("@sample", "@not_read_before"))
     assert opcodes(module.entry) == ["parameter", "multiply", "call", "negate"]
     assert not module.origin.has_hlo_form
     assert "XLA crashes" in module.warnings[0]

@@ -35,9 +35,42 @@ def test_the_text_format_gives_the_same_module_as_the_binary(wrap):
     assert module.entry["s"].attributes["slice"] == "{[0:4:2], [0:4:1]}"
 
 
-def test_a_markdown_fence_is_undone():
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: f"```textproto\n{text}```\nThat is all.\n",
+        lambda text: f"goo.gle/debugproto  \n{text}",
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("{", "<").replace("}", ">"),
+        lambda text: text.replace(" {", ": { # not a } bracket"),
+        lambda text: f"hlo {{\nhlo_module {{\n{text}}}\n}}\narguments {{ f32s: 1 }}\n",
+        lambda text: f"hlo_module {{\n{text}}}\npartitions {{ novelty: 1 }}\n",
+        lambda text: f"hlo_module {{\n{text}}}\nbuffer_assignment {{\n  logical_buf",
+    ],
+    ids=["fence", "marker", "windows", "angles", "comments", "snapshot", "inputs", "cut after"],
+)
+def test_what_surrounds_the_module_does_not_matter(respell):
     proto = proto_of(HLO)
-    assert xe.load(f"```textproto\n{proto}```\n") == xe.load(proto)
+    module = xe.load(respell(text_format.MessageToString(proto)))
+    assert (module, module.warnings) == (xe.load(proto), ())
+
+
+def test_prose_before_it_is_named():
+    (warning,) = xe.load(f"The module is:\n{proto_of(HLO)}").warnings
+    assert "The module is" in warning
+
+
+@pytest.mark.parametrize("wrap", [lambda m: m, lambda m: hlo.HloProto(hlo_module=m)])
+def test_a_text_that_is_cut_off_opens_as_far_as_it_goes(wrap):
+    text = text_format.MessageToString(wrap(proto_of(HLO)))
+    with pytest.raises(xe.ParseError, match="before its first whole instruction"):
+        xe.load(text[: text.index("opcode")])
+    start, end = text.index('name: "b"'), text.index("host_program_shape") + 30
+    modules = [xe.load(text[:length]) for length in range(start, end, 29)]
+    assert all(each.origin.incomplete and "cut off" in each.warnings[0] for each in modules)
+    sizes = [each.instruction_count for each in modules]
+    assert (sizes, set(sizes)) == (sorted(sizes), set(range(1, 8)))
+    assert modules[-1].computations == xe.load(HLO).computations
 
 
 def test_a_real_dump_loses_nothing(corpus):
@@ -61,7 +94,9 @@ def test_a_mistake_has_a_line():
     assert "soon" in caught.value.cause
 
 
-@pytest.mark.parametrize("text", ["hlo_module {}", 'name: "m"\ncomputations {' + " a {" * 5000])
+@pytest.mark.parametrize(
+    "text", ["hlo_module {}", 'name: "m"\ncomputations {' + " a {" * 5000 + "}" * 5001]
+)
 def test_an_empty_or_bottomless_proto_is_a_clear_error(text):
     with pytest.raises(xe.ExplorerError):
         xe.load(text)

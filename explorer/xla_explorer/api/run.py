@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import engine
 from ..hlo import Module
-from ._recent import resolve_again
+from ..sources import resolve
 
 
 def run(
@@ -42,7 +42,7 @@ def run(
             devices are simulated where there are too few.
     """
     engine.warm_up()
-    resolved = resolve_again(source, args, module)
+    resolved = resolve(source, args, module=module)
     return engine.execute(
         resolved,
         own_arguments(source, resolved, args),

@@ -7,14 +7,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from google.protobuf.unknown_fields import UnknownFieldSet
-
 from ..errors import Code, ExplorerError, ParseError
 from ..protos.xla_data import OpMetadata, OpSharding
 from .attributes import fields, integers, quote
 from .shape_messages import comma_separated, own_message
 
-_NAMED_SHARDING_FIELD = 14
 _WORD_TYPES = {
     "replicated": OpSharding.REPLICATED,
     "maximal": OpSharding.MAXIMAL,
@@ -172,8 +169,7 @@ def _named_sharding() -> ExplorerError:
 
 
 def _check(proto: OpSharding) -> None:
-    unknown: Any = UnknownFieldSet(proto)
-    if any(field.field_number == _NAMED_SHARDING_FIELD for field in unknown):
+    if proto.HasField("named_sharding"):
         raise _named_sharding()
     if proto.type not in OpSharding.Type.values() or set(proto.last_tile_dims) - _TYPE_WORDS.keys():
         raise ExplorerError("A sharding has a type that is not valid in its place.")

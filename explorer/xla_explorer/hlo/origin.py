@@ -20,6 +20,8 @@ class CallingConvention(Protocol):
 @dataclass(frozen=True, eq=False)
 class Origin:
     path: str | None = None
+    label: str = ""
+    """What its user calls it, such as `axpy:v5`, where that is not the module's name."""
     stablehlo: str | None = None
     """The StableHLO text, if the module came from it. This, not the HLO, is what gets compiled."""
     has_hlo_form: bool = True

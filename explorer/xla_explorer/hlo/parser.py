@@ -57,6 +57,10 @@ def parse_module(text: str) -> Module:
         raise fault.public() from None
 
 
+def no_program() -> ParseError:
+    return ParseError("There is no HLO module, computation or instruction in this text.", 1, 1)
+
+
 def find_headers(text: str) -> Iterator[re.Match[str]]:
     """Each `HloModule name` outside comments, attributes and sentences. Group 1 is the name."""
     for header in _HEADER.finditer(text):
@@ -100,9 +104,7 @@ class _ModuleParser:
             if header:
                 cause = f"Module {draft.name} ends before its first instruction."
                 raise scanner.fault(cause, len(scanner.text))
-            raise ParseError(
-                "There is no HLO module, computation or instruction in this text.", 1, 1
-            )
+            raise no_program()
         return assemble(draft)
 
     def _read_header(self, header: re.Match[str]) -> None:

@@ -18,37 +18,48 @@ def salvage(data: bytes) -> hlo.HloModuleProto | None:
             whole, field, rest = _split(rest)
         module = hlo.HloModuleProto.FromString(whole)
         if field == _COMPUTATIONS:
-            last = hlo.HloComputationProto.FromString(_split(rest)[0])
-            if last.instructions:
-                # These follow the instructions, and so may be lost.
-                last.id = max((each.id for each in module.computations), default=0) + 1
-                last.root_id = last.instructions[-1].id
-                module.computations.append(last)
+            module.computations.add().ParseFromString(whole_fields(rest))
     except DecodeError:
         return None
-    if not module.computations or not all(each.instructions for each in module.computations):
+    return mend(module, last_is_cut=field == _COMPUTATIONS)
+
+
+def mend(start: hlo.HloModuleProto, *, last_is_cut: bool) -> hlo.HloModuleProto | None:
+    """A module that XLA can print, from the start of one. None if there is no instruction."""
+    computations = list(start.computations)
+    if last_is_cut:
+        last = computations.pop()
+        if last.instructions:
+            # These follow the instructions, and so may be lost.
+            last.id = max((each.id for each in computations), default=0) + 1
+            last.root_id = last.instructions[-1].id
+            computations.append(last)
+    if not computations or not all(each.instructions for each in computations):
         return None
-    named = (each for each in module.computations if each.name == module.entry_computation_name)
-    entry = next(named, module.computations[-1])
-    parameters = [each for each in entry.instructions if each.opcode == "parameter"]
-    for number, parameter in enumerate(sorted(parameters, key=lambda each: each.parameter_number)):
-        parameter.parameter_number = number
-    last = module.computations[-1]
-    if last.name != entry.name and not last.HasField("program_shape"):
-        module.computations.pop()
-    signature = entry.program_shape
-    signature.Clear()
-    for parameter in sorted(parameters, key=lambda each: each.parameter_number):
-        signature.parameters.append(parameter.shape)
-        signature.parameter_names.append(parameter.name)
-    root = next((each for each in entry.instructions if each.id == entry.root_id), None)
-    signature.result.CopyFrom((root or entry.instructions[-1]).shape)
+    named = (each for each in computations if each.name == start.entry_computation_name)
+    entry = next(named, computations[-1])
+    _mend_signature(entry)
+    if last_is_cut:
+        _mend_signature(computations[-1])
     return hlo.HloModuleProto(
-        name=module.name,
+        name=start.name,
         entry_computation_name=entry.name,
         entry_computation_id=entry.id,
-        computations=module.computations,
+        computations=computations,
     )
+
+
+def _mend_signature(computation: hlo.HloComputationProto) -> None:
+    """Close the gaps that lost parameters leave in the numbers."""
+    instructions, signature = computation.instructions, computation.program_shape
+    signature.Clear()
+    parameters = (each for each in instructions if each.opcode == "parameter")
+    for number, parameter in enumerate(sorted(parameters, key=lambda each: each.parameter_number)):
+        parameter.parameter_number = number
+        signature.parameters.append(parameter.shape)
+        signature.parameter_names.append(parameter.name)
+    root = next((each for each in instructions if each.id == computation.root_id), instructions[-1])
+    signature.result.CopyFrom(root.shape)
 
 
 def whole_fields(data: bytes) -> bytes:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from ..engine.tasks import translation
-from ..errors import Code, ExplorerError, ParseError
+from ..errors import Code, ExplorerError
 from ..hlo import Module, Origin
 from ..protos import hlo
 from .cut_proto import salvage, whole_fields
@@ -29,40 +27,11 @@ def read_proto(data: bytes) -> Module | None:
     # These are written after the computations, so they show that none is missing.
     if proto is not None and (proto.HasField("host_program_shape") or proto.entry_computation_id):
         note = "The proto is cut off, but only after the end of the module."
-        return _read(proto).replace(warnings=[note] * (len(whole_fields(data)) < len(data)))
+        return read_message(proto).replace(warnings=[note] * (len(whole_fields(data)) < len(data)))
     if (start := salvage(data)) is None:
         return None
-    module = _read(start)
+    module = read_message(start)
     warning = f"The proto is cut off after {len(data):,} bytes. This is what came before."
-    return module.replace(warnings=[warning], origin=Origin(incomplete=True))
-
-
-def read_text_proto(text: str) -> Module:
-    """The module in an `HloModuleProto` or an `HloProto` in protobuf's text format."""
-    wrapped = re.search(r"^\s*hlo_module\b", text[:4096], re.MULTILINE)
-    text = text.partition("\nbuffer_assignment {")[0]
-    message: Any = hlo.HloProto() if wrapped else hlo.HloModuleProto()
-    unknown = None
-    try:
-        try:
-            text_format.Parse(text, message)
-        except text_format.ParseError as error:
-            if not (unknown := re.search(r'has no field named "(\w+)"', str(error))):
-                raise
-            message.Clear()
-            text_format.Parse(text, message, allow_unknown_field=True)
-    except text_format.ParseError as error:
-        cause = re.sub(r"^\d+:\d+ : (?:'.*': )?", "", str(error))[:200]
-        raise ParseError(cause, error.GetLine() or 1, error.GetColumn() or 1) from None
-    except RecursionError:
-        raise ExplorerError("The proto is nested too deeply to read.") from None
-    module = _read(message.hlo_module if wrapped else message)
-    if unknown is None:
-        return module
-    warning = (
-        f"Fields that are not known here were left out, starting with {unknown[1]}, so the module "
-        "cannot run. As a binary proto it would keep them."
-    )
     return module.replace(warnings=[warning], origin=Origin(incomplete=True))
 
 
@@ -80,7 +49,8 @@ def _find_module(data: bytes) -> hlo.HloModuleProto | None:
     return None
 
 
-def _read(proto: hlo.HloModuleProto) -> Module:
+def read_message(proto: hlo.HloModuleProto) -> Module:
+    """The module, as XLA prints it. This changes the ids in `proto`."""
     _renumber(proto)
     try:
         text = translation.proto_to_text(proto.SerializeToString())

@@ -69,7 +69,7 @@ def read_jax(source: Any, args: Sequence[Any] = ()) -> Module:
     return _remembered(source, stage, lambda: readers[stage](source))
 
 
-def read_export(data: bytes, args: Sequence[Any] = ()) -> Module:
+def read_export(data: bytes) -> Module:
     """The module in the bytes of `Exported.serialize()`."""
     import jax
 
@@ -78,7 +78,7 @@ def read_export(data: bytes, args: Sequence[Any] = ()) -> Module:
     except Exception as error:
         message = f"This jax.export artifact cannot be read by jax {jax.__version__}: {error}"
         raise ExplorerError(message) from error
-    return _read_exported(exported, args)
+    return _read_exported(exported, ())
 
 
 def _read_function(function: Any, args: Sequence[Any]) -> Module:

@@ -26,16 +26,21 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "", "\\": "\\", "'": "'", '"': '"', "/": 
 _LONGEST_PREFIX = 400
 
 
-def clean(text: str) -> tuple[str, list[str]]:
-    """`text` as the program that it was, and a warning for whatever was taken out."""
+def plain(text: str) -> str:
+    """`text` with Unix line ends, and without terminal colours and invisible characters."""
     if "\r" in text:
-        text = (
-            re.sub(r"\r*+\n|\r", "\n", text) if "\r" * 3 not in text else text.replace("\r", "\n")
-        )
+        # A long run of returns would make the pattern slow, and is not one line end anyway.
+        text = text.replace("\r", "\n") if "\r" * 3 in text else re.sub(r"\r*+\n|\r", "\n", text)
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if not text.isascii():
         text = text.encode(errors="replace").decode().translate(_INVISIBLE)
+    return text
+
+
+def clean(text: str) -> tuple[str, list[str]]:
+    """`text` as the program that it was, and a warning for whatever was taken out."""
+    text = plain(text)
     if ("-&gt;" in text and "->" not in text) or ("&quot;" in text and '"' not in text):
         text = html.unescape(text)
     header = next(find_headers(text), None)

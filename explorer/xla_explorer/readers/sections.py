@@ -1,0 +1,77 @@
+"""Finds the programs in a text, which may hold several, and chooses one."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import Code, ExplorerError
+from ..hlo.parser import find_headers
+from ..hlo.wording import some
+from . import mlir_text
+
+_MLIR_SPLIT = re.compile(r"^[ \t]*+(?:// )++-----[ \t]*+$", re.MULTILINE)
+_MLIR_NAME = re.compile(r"^[ \t]*(?:module|func\.func(?: public)?) @([\w.$\-]+)", re.MULTILINE)
+_PROTO_GAP = r"(?:[\s,;]|#[^\r\n]*+)*+"
+_TEXT_PROTO = re.compile(
+    rf"(?<![^\r\n\ufeff])[ \t]*+(?:(?:hlo|hlo_module)\s*+:?\s*+[{{<]{_PROTO_GAP})*+"
+    rf"""(?:name\s*+:\s*+["'][^\r\n"']*+["']{_PROTO_GAP})?"""
+    r"(?:entry_computation_name\s*+:|computations\s*+:?\s*+[{<\[]\s*+(?:\{\s*+)?\w++\s*+[:{<])"
+)
+_MOST_BEFORE_PROTO = 4096
+
+
+class Section(NamedTuple):
+    text: str
+    """One program, after enough empty lines to keep its line numbers."""
+    is_mlir: bool
+    warnings: tuple[str, ...]
+
+
+def text_proto_start(text: str) -> int | None:
+    """Where a module in protobuf's text format starts, if the text is one."""
+    found = _TEXT_PROTO.search(text, 0, _MOST_BEFORE_PROTO)
+    return found.start() if found else None
+
+
+def select(text: str, choice: str | int | None) -> Section:
+    """The HLO or MLIR program that `module=` asks for, or else the first."""
+    headers = list(find_headers(text))
+    is_mlir = bool(mlir_text.START.search(text, 0, headers[0].start() if headers else len(text)))
+    if is_mlir:
+        cuts = [0, *(split.end() for split in _MLIR_SPLIT.finditer(text)), len(text)]
+        spans = [span for span in itertools.pairwise(cuts) if mlir_text.START.search(text, *span)]
+        names = [_mlir_name(text[start:end]) for start, end in spans]
+    else:
+        later = (text.rfind("\n", 0, each.start()) + 1 or each.start() for each in headers[1:])
+        spans = list(itertools.pairwise([0, *later, len(text)]))
+        names = [each[1].rstrip(":") for each in headers] or ["module"]
+    start, end = spans[choose(names, choice)]
+    warnings = []
+    if len(spans) > 1 and choice is None:
+        warnings.append(
+            f"The text has {len(spans):,} modules, and this is the first. "
+            f"Use module= to choose among {some(names)}."
+        )
+    return Section("\n" * text.count("\n", 0, start) + text[start:end], is_mlir, tuple(warnings))
+
+
+def _mlir_name(text: str) -> str:
+    found = _MLIR_NAME.search(text)
+    return found[1] if found else "module"
+
+
+def choose(names: Sequence[str], choice: str | int | None) -> int:
+    """The position of the module that `choice` names or numbers."""
+    wanted = "0" if choice is None else str(choice)
+    if wanted in map(str, range(len(names))):
+        return int(wanted)
+    if names.count(wanted) == 1:
+        return names.index(wanted)
+    if wanted in names:
+        numbers = some([str(i) for i, name in enumerate(names) if name == wanted])
+        raise ExplorerError(f"Several modules are named {wanted}. Choose by number: {numbers}.")
+    message = f"There is no module {choice!r} here. Numbered from 0, there are: {some(names)}."
+    raise ExplorerError(message, Code.NOT_FOUND)
