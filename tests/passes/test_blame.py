@@ -82,7 +82,7 @@ def test_unknown_names_and_handles_are_refused(built):
     compilation, _ = built
     with pytest.raises(xe.ExplorerError, match="no instruction named 'nothing'"):
         compilation.blame("nothing")
-    with pytest.raises(xe.ExplorerError, match="not in the version"):
+    with pytest.raises(xe.ExplorerError, match="of other is not part of fates"):
         compilation.fate(xe.UserComputation("other").parameter(0, "f32[]"))
 
 

@@ -8,10 +8,15 @@ from jax import lax
 
 import xla_explorer as xe
 from xla_explorer.analysis.cost.cost import Cost
+from xla_explorer.analysis.cost.ledger import Ledger
 
 
 def ones(*shape):
     return np.ones(shape, "f4")
+
+
+def cost_as_written(source, *args):
+    return Cost(Ledger(xe.load(source, *args)))
 
 
 def network(x, k):
@@ -49,7 +54,7 @@ def medley(x, i):
 def test_flops_agree_with_xla(function, args):
     with jax.default_device(jax.devices("cpu")[0]):
         compiled = jax.jit(function).lower(*args).compile()
-    cost, theirs = Cost(xe.load(compiled)), compiled.cost_analysis()
+    cost, theirs = cost_as_written(compiled), compiled.cost_analysis()
     assert cost.flops == theirs["flops"]
     assert cost.bytes_accessed == pytest.approx(theirs["bytes accessed"], rel=0.1)
 
@@ -80,7 +85,7 @@ def test_loops_are_multiplied_out(optimized):
 
         if optimized:
             return xe.compile(function, ones(32, 32), device="cpu").cost
-        return Cost(xe.load(function, ones(32, 32)))
+        return cost_as_written(function, ones(32, 32))
 
     for outer in (10, 100):
         found = cost(outer)
@@ -98,14 +103,14 @@ def test_what_cannot_be_counted_is_flagged():
 
 
 def test_a_cublas_call_counts_as_its_dot():
-    module = xe.load("""HloModule m
+    cost = cost_as_written("""HloModule m
     ENTRY e {
       a = f32[3,5] parameter(0)
       b = f32[5,7] parameter(1)
       ROOT c = (f32[3,7], s8[4096]) custom-call(a, b), custom_call_target="__cublas$gemm",
         backend_config={"gemm_backend_config":{"dot_dimension_numbers":{"lhs_contracting_dimensions":["1"]}}}
     }""")
-    assert (Cost(module).flops, Cost(module).bytes_accessed) == (2 * 3 * 5 * 7, 4 * (15 + 35 + 21))
+    assert (cost.flops, cost.bytes_accessed) == (2 * 3 * 5 * 7, 4 * (15 + 35 + 21))
 
 
 def test_the_roofline_sorts_kernels_by_what_limits_them(mlp):
@@ -122,7 +127,7 @@ def test_the_roofline_sorts_kernels_by_what_limits_them(mlp):
 
 @pytest.mark.slow
 def test_the_peaks_of_the_default_device_are_measured():
-    peaks = xe.compile(lambda x: x @ x, ones(8, 8))._peaks()
+    peaks = xe.compile(lambda x: x @ x, ones(8, 8))._run.peaks()
     assert 1e8 < peaks.flops < 1e16 and 1e8 < peaks.bandwidth < 1e14
 
 

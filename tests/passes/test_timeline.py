@@ -10,7 +10,7 @@ import pytest
 
 import xla_explorer as xe
 from xla_explorer.analysis.passes import recording
-from xla_explorer.analysis.passes.comparison import largest_differences
+from xla_explorer.analysis.passes.timing import largest_differences
 
 SMALL = """HloModule small
 ENTRY main {

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from .. import user_code
 from ..errors import ExplorerError
+from ..hlo import Computation, Instruction, Module
 from ..hlo.stack_frames import SourceLine
 
 if TYPE_CHECKING:
@@ -37,10 +38,22 @@ def duration(seconds: float) -> str:
 
 
 def short_source(line: SourceLine) -> str:
-    """`model.py:12`, or `cell line 12` for the numbered file that stands for a notebook's cell."""
-    path = PurePath(line.file)
-    is_cell = path.parent.name.startswith("ipykernel_") or path.name.startswith("<ipython")
-    return f"cell line {line.line}" if is_cell else f"{path.name}:{line.line}"
+    return user_code.place(line.file, line.line)
+
+
+def first_source(module: Module, instructions: Iterable[Instruction]) -> str:
+    """The source line of the first of these that has one, or nothing."""
+    stacks = filter(None, map(module.source_stack, instructions))
+    return next((short_source(stack[0]) for stack in stacks), "")
+
+
+def computation_to_draw(module: Module, wanted: str | Computation | None) -> str:
+    """The checked name for a `computation=` option, which is the entry by default."""
+    if wanted is None:
+        return module.entry.name
+    if not isinstance(wanted, str | Computation):
+        raise ExplorerError(f"computation takes a name, not a {type(wanted).__name__}.")
+    return module.computation(wanted if isinstance(wanted, str) else wanted.name).name
 
 
 def paragraph(text: str) -> str:
@@ -65,7 +78,8 @@ def picture_or_reason(make: Callable[[], Any]) -> str:
         return paragraph(str(error))
 
 
-def diff_lines(text: str, limit: int) -> str:
+def tinted_lines(text: str, limit: int) -> str:
+    """A text diff, coloured by each line's sign."""
     lines = text.splitlines()
     rows = [
         f'<div style="background:{_TINTS.get(line[:1], "none")}">{escape(line)}</div>'

@@ -7,8 +7,8 @@ from typing import Any
 
 from .. import builder, engine, sources
 from ..analysis.compilation import Compilation
-from ..analysis.passes.recording import Recipe
-from ..errors import Code, ExplorerError
+from ..analysis.compile_run import compile_module, read_compile
+from ..progress import check_timeout
 from ..readers import dumps
 
 
@@ -37,11 +37,13 @@ def compile(
         timeout: the seconds that a compile, or a later run, may take. No limit by default.
         replicas, partitions: as for `xe.run`.
     """
+    check_timeout(timeout)
     lowering = None
     if dumped := sources.dump_modules(source):
         chosen = dumps.choose(dumped, module)[0]
-        if not (disable_passes or compiler_options or device or replicas or partitions):
-            return Compilation._read(chosen)
+        chooses_devices = any(each is not None for each in (device, replicas, partitions))
+        if not (chooses_devices or disable_passes or compiler_options):
+            return Compilation(read_compile(chosen, timeout))
         program = (chosen.before or chosen.main).load()
     else:
         engine.warm_up()
@@ -50,11 +52,15 @@ def compile(
         program = (
             lowering.module if lowering else sources.resolve(source, example_args, module=module)
         )
-    program = engine.for_device(program, example_args, device)
-    if not program.origin.has_hlo_form:
-        message = f"{program.name} has sizes that are not fixed. Pass example arguments after it."
-        raise ExplorerError(message, Code.FAILED_PRECONDITION)
-    recipe = Recipe(program, device, timeout=timeout, replicas=replicas, partitions=partitions)
-    return Compilation._compile(
-        recipe.changed(disable_passes, compiler_options), lowering, example_args
+    run = compile_module(
+        program,
+        example_args,
+        lowering=lowering,
+        disable_passes=disable_passes,
+        compiler_options=compiler_options,
+        device=device,
+        timeout=timeout,
+        replicas=replicas,
+        partitions=partitions,
     )
+    return Compilation(run)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import sources
+from ..analysis.diffs.delta import Delta
 from ..analysis.diffs.diff import Diff
 
 
@@ -13,4 +14,4 @@ def diff(before: Any, after: Any, /, *example_args: Any) -> Diff:
 
     The result is false if nothing does. `example_args` serve both, if they are JAX functions.
     """
-    return Diff(sources.resolve(before, example_args), sources.resolve(after, example_args))
+    return Diff(Delta(sources.resolve(before, example_args), sources.resolve(after, example_args)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import builder, engine, sources
-from ..analysis.values import DEFAULT_BUDGET, Finder, Frame, Trace, TracedRun
+from ..analysis.values import DEFAULT_BUDGET, Frame, Trace, TracedRun
 from .run import own_arguments
 
 
@@ -44,4 +44,4 @@ def trace(
         timeout=timeout,
         memory_budget=memory_budget,
     )
-    return Trace(Frame.at(traced), Finder(traced.module, lowering))
+    return Trace(Frame.at(traced), lowering)

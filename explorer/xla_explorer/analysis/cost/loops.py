@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from ...hlo.element_types import element_type
-from ..diffs.essence import Place
-from ..passes.dataflow import Dataflow, Value
+from ..dataflow import Dataflow, Place, Value
 from .rules import backend_config
 
 
@@ -20,6 +19,8 @@ def trip_count(flow: Dataflow, loop: Place) -> int | None:
 
 
 def _count(flow: Dataflow, loop: Place) -> int | None:
+    """Raises LookupError or ValueError wherever the loop has another form."""
+
     def source(value: Value) -> Value:
         value = flow.resolve(value)[0]
         while flow.places[value.place].opcode == "copy":
@@ -37,10 +38,8 @@ def _count(flow: Dataflow, loop: Place) -> int | None:
     def slot(value: Value, computation: str) -> int:
         """Which element of the loop's state the value is."""
         state = parts(value, "get-tuple-element")[0]
-        if source(state).place != (
-            computation,
-            flow.module.computation(computation).parameters[0].name,
-        ):
+        parameter = flow.module.computation(computation).parameters[0]
+        if source(state).place != (computation, parameter.name):
             raise LookupError
         return int(flow.places[source(value).place].attributes["index"])
 
@@ -56,7 +55,6 @@ def _count(flow: Dataflow, loop: Place) -> int | None:
     if shape.kind not in ("signed", "unsigned"):
         return None
     count = max(0, -((start - limit) // step))
-    wraps = start + count * step >= 2 ** (
-        element_type(shape.element_type).bits - (shape.kind == "signed")
-    )
+    value_bits = element_type(shape.element_type).bits - (shape.kind == "signed")
+    wraps = start + count * step >= 2**value_bits
     return None if wraps else count

@@ -6,27 +6,28 @@ import math
 
 from ..display import quantity
 from ..plots import Canvas, Plot, scale
-from .cost import Cost
+from .ledger import Ledger
 from .peaks import Peaks
 
 _MOST_POINTS = 400
 
 
 def roofline(
-    cost: Cost, peaks: Peaks, seconds: float | None = None, width: int = 640, height: int = 320
+    ledger: Ledger, peaks: Peaks, seconds: float | None = None, width: int = 640, height: int = 320
 ) -> Plot:
     """Kernels are not timed one by one, so each stands on the roof, sized by its least time."""
 
     def least_seconds(flops: float, size: float) -> float:
         return max(flops / peaks.flops, size / peaks.bandwidth)
 
-    rows = [row for row in cost._rows if row.work.flops and row.work.bytes]
+    total = ledger.total
+    rows = [row for row in ledger.rows if row.work.flops and row.work.bytes]
     rows.sort(key=lambda row: -least_seconds(row.work.flops, row.work.bytes))
     rows = rows[:_MOST_POINTS]
     ridge = math.log10(peaks.flops / peaks.bandwidth)
-    reached = cost.flops / seconds if seconds and cost.flops and cost.bytes_accessed else None
+    reached = total.flops / seconds if seconds and total.flops and total.bytes else None
     spread = [ridge - 1, ridge + 0.5, *(math.log10(row.work.intensity) for row in rows)]
-    spread += [math.log10(cost.intensity)] if reached else []
+    spread += [math.log10(total.intensity)] if reached else []
     x_low, x_high = math.floor(min(spread) - 0.1), math.ceil(max(spread) + 0.1)
     top, slope = math.log10(peaks.flops), math.log10(peaks.bandwidth)
     y_low = math.floor(min(slope + x_low, math.log10(reached or peaks.flops) - 0.2))
@@ -63,7 +64,7 @@ def roofline(
     legend = [("blue", "limited by memory"), ("orange", "limited by arithmetic")]
     if reached:
         legend.append(("green", f"whole run: {quantity(reached, 'FLOP/s')}"))
-        at = {"cx": x(math.log10(cost.intensity)), "cy": y(math.log10(reached))}
+        at = {"cx": x(math.log10(total.intensity)), "cy": y(math.log10(reached))}
         canvas.add(
             "circle", cx=at["cx"], cy=at["cy"], r=5, fill="green", stroke="ink", tip=legend[-1][1]
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TRANSCENDENTAL = _words(
+_TRANSCENDENTAL = _words(
     "acos acosh asin asinh atan2 atanh cbrt cosh cosine erf exponential exponential-minus-one "
     "log log-plus-one logistic power rsqrt sine sinh sqrt tan tanh rng rng-bit-generator"
 )
@@ -34,7 +35,7 @@ _NO_TRAFFIC = _words(
 _POINTER_BYTES = 8
 
 
-def elements(shape: Shape) -> int:
+def _elements(shape: Shape) -> int:
     return sum(leaf.size for leaf in shape.leaves() if leaf.is_array)
 
 
@@ -50,11 +51,15 @@ def backend_config(instruction: Instruction) -> dict[str, Any]:
     return config if isinstance(config, dict) else {}
 
 
+def own_transcendentals(each: Instruction) -> int:
+    return _elements(each.shape) if each.opcode in _TRANSCENDENTAL else 0
+
+
 def own_flops(each: Instruction) -> int | None:
     """The FLOPs apart from those of callees. None for a custom call that we know nothing of."""
     opcode, shapes = each.opcode, [operand.shape for operand in each.operands]
     if opcode in _ONE_FOR_EACH_ELEMENT:
-        return elements(each.shape)
+        return _elements(each.shape)
     if opcode in ("dot", "scaled-dot", "ragged-dot"):
         size = each.shape.size
         for axis in range(len(integers(each.attributes.get("rhs_group_dims", "")))):
@@ -76,7 +81,7 @@ def own_flops(each: Instruction) -> int | None:
     return _library_flops(each, shapes) if opcode == "custom-call" else 0
 
 
-def _product_flops(result_size: int, lhs: Shape, contracted: Any) -> int:
+def _product_flops(result_size: int, lhs: Shape, contracted: Iterable[int | str]) -> int:
     return 2 * result_size * math.prod(lhs.dimensions[int(axis)] for axis in contracted)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from typing import NamedTuple
 
 from ...errors import ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
@@ -11,8 +12,7 @@ from ...hlo.attributes import split_attributes
 from ...hlo.instruction import CALLEE_ATTRIBUTES
 from ...hlo.literals import format_literal, parse_literal
 
-Place = tuple[str, str]
-"""A computation's name and the name of one of its instructions."""
+Settings = tuple[tuple[str, str], ...]
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _METADATA = re.compile(
@@ -36,17 +36,24 @@ def label(instruction: Instruction) -> str:
     return found[1][1:-1] if found else ""
 
 
-def essence(instruction: Instruction) -> tuple[str, str, str, tuple[tuple[str, str], ...]]:
+class Essence(NamedTuple):
+    opcode: str
+    shape: str
+    payload: str
+    settings: Settings
+
+
+def essence(instruction: Instruction) -> Essence:
     """Equal for two instructions that do the same to their operands, given the same callees."""
     payload = instruction.payload
     if instruction.opcode == "constant" and len(payload) <= _LONGEST_REWRITTEN_LITERAL:
         payload = _canonical_literal(payload, instruction.shape)
     settings = attribute_values(without_metadata(instruction.attribute_text))
-    return instruction.opcode, shape_text(instruction.shape), payload, settings
+    return Essence(instruction.opcode, shape_text(instruction.shape), payload, settings)
 
 
 @functools.lru_cache(maxsize=4096)
-def attribute_values(attribute_text: str) -> tuple[tuple[str, str], ...]:
+def attribute_values(attribute_text: str) -> Settings:
     """The attributes that name nothing, in a form that order and spacing do not affect."""
     pairs = split_attributes(attribute_text).items()
     kept = ((key, value) for key, value in pairs if key not in _NAMING)

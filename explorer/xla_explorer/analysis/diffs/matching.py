@@ -9,7 +9,8 @@ from typing import Literal
 
 from ... import progress
 from ...hlo import Computation, Instruction, Module
-from .essence import Fingerprints, Place, essence, label
+from ..dataflow import Place
+from .essence import Fingerprints, essence, label
 
 Evidence = Literal["structure", "labels", "names"]
 """What to go by. `names` suits two states of one compilation, and leaves the structure to find

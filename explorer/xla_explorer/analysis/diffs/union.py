@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Mapping
 from ...hlo import Computation, Instruction, Module
 from ...hlo.call_graph import post_order
 from ...hlo.instruction import CALLEE_ATTRIBUTES
-from .essence import Place
+from ..dataflow import Place
 from .matching import Matching
 
 _NAME = re.compile(r"[\w.\-]+")

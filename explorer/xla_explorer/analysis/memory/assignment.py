@@ -9,7 +9,7 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...hlo.attributes import integers
 from ..passes.dump import Dump
-from .ranges import Buffer, flat_schedule, set_live_ranges
+from .ranges import Buffer, element_shape, flat_schedule, set_live_ranges
 
 _ALLOCATION = re.compile(r"allocation (\d{1,18}):(?: 0x\w+,)? size (\d{1,19})(.*)")
 _NAMED = r"([^\s{<>:,]+)( ?\{[\d,]*\})?"
@@ -39,13 +39,13 @@ class Assignment:
 
 def read_assignment(dump: Dump, module: Module) -> Assignment:
     assignment = Assignment()
-    if report := dump.report("after_optimizations-buffer-assignment.txt") or dump.report(
-        "buffer-assignment.txt"
-    ):
+    report = dump.report("after_optimizations-buffer-assignment.txt")
+    if report := report or dump.report("buffer-assignment.txt"):
         others = map(dump.report, ("buffer-assignment-values.txt", "live-range.txt"))
-        assignment = read_text("\n".join(each.text() for each in (report, *others) if each), module)
+        texts = (each.text() for each in (report, *others) if each)
+        assignment = _read_text("\n".join(texts), module)
     elif report := dump.report("after_optimizations.hlo.pb"):
-        assignment = read_proto(report.read(), module)
+        assignment = _read_proto(report.read(), module)
     if not assignment.allocations:
         raise ExplorerError(
             "The dump holds no buffer assignment for this module, so its memory is unknown.",
@@ -64,7 +64,7 @@ def _key(name: str, index: str) -> tuple[str, tuple[int, ...]]:
     return name, integers(index or "")
 
 
-def read_text(text: str, module: Module) -> Assignment:
+def _read_text(text: str, module: Module) -> Assignment:
     found, text = Assignment(), "\n".join(line.rstrip() for line in text.splitlines())
     for line in text.partition("\nUsed values:")[0].split("\n"):
         if block := _ALLOCATION.match(line):
@@ -97,7 +97,7 @@ def read_text(text: str, module: Module) -> Assignment:
     return found
 
 
-def read_proto(data: bytes, module: Module) -> Assignment:
+def _read_proto(data: bytes, module: Module) -> Assignment:
     from google.protobuf.message import DecodeError
 
     from ...protos import hlo
@@ -123,10 +123,9 @@ def read_proto(data: bytes, module: Module) -> Assignment:
         for each in block.assigned:
             name, index = keys.get(each.logical_buffer_id, ("", ()))
             if shape := shapes.get(name):
-                for step in index:
-                    shape = shape.tuple_shapes[step] if step < len(shape.tuple_shapes) else shape
+                text = str(element_shape(shape, index))
                 found.buffers.append(
-                    Buffer(name, index, str(shape), each.size, block.index, each.offset, kind)
+                    Buffer(name, index, text, each.size, block.index, each.offset, kind)
                 )
     set_live_ranges(module, found.buffers)
     return found

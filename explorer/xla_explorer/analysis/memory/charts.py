@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 from ..display import quantity
 from ..plots import Canvas, Plot, coordinates, scale, ticks
+from .usage import Usage
 
 _COLOURS = {"argument": "grey", "constant": "orange", "output": "green", "temporary": "blue"}
 
 
 def live_bytes_plot(
-    live: Mapping[str, Sequence[int]],
-    reserved: int,
+    usage: Usage,
     marked: int,
-    span: tuple[int, int] | None,
-    width: int,
-    height: int,
+    span: tuple[int, int] | None = None,
+    width: int = 640,
+    height: int = 280,
 ) -> Plot:
     """The kinds are stacked. `marked` is a step to point at, and `span` a live range to bracket."""
-    totals = [sum(step) for step in zip(*live.values(), strict=True)] or [0]
+    totals, reserved = usage.live_bytes or [0], usage.peak_bytes
     steps, most = len(totals), max(reserved, *totals, 1)
     canvas = Canvas(width, height)
     left, right, roof, floor = 54, width - 12, 36, height - 20
@@ -34,7 +32,7 @@ def live_bytes_plot(
     columns = [range(start, min(start + stride, steps)) for start in range(0, steps, stride)]
     fullest = [max(column, key=totals.__getitem__) for column in columns]
     heights, lower, key_x = [0] * len(columns), [(x(0), y(0)), (x(steps), y(0))], float(left)
-    for kind, sizes in live.items():
+    for kind, sizes in usage.live_by_kind.items():
         if not any(sizes):
             continue
         heights = [below + sizes[step] for below, step in zip(heights, fullest, strict=True)]

@@ -19,7 +19,7 @@ class Arrangement:
     """The map between an element's index and its position in memory, tiles and padding included."""
 
     def __init__(self, shape: Shape) -> None:
-        if not isinstance(shape, Shape) or not shape.is_array or not shape.size:
+        if not shape.is_array or not shape.size:
             raise ExplorerError(f"Only an array with elements has an order in memory, not {shape}.")
         layout = shape.layout
         self._order = layout.minor_to_major[::-1] if layout else tuple(range(shape.rank))

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...hlo import Instruction, Module
+from ...hlo import Instruction, Module, Shape
 from ...hlo.attributes import integers
+from ..dataflow import CONTROL_FLOW
 
-_CONTROL = ("while", "conditional", "call", "async-start")
 _FORWARDING = ("bitcast", "opt-barrier", "add-dependency", "domain", "while", "all-reduce-done")
 _ALIAS = re.compile(r"\{([\d, ]*)\}\s*:\s*\((\d{1,9}),\s*\{([\d, ]*)\}(?:,\s*([\w-]+))?\)")
 _DONOR = re.compile(r"\((\d{1,9}),\s*\{([\d, ]*)\}\)")
@@ -32,6 +32,13 @@ class Buffer:
     @property
     def label(self) -> str:
         return self.name + (f"{{{','.join(map(str, self.index))}}}" if self.index else "")
+
+
+def element_shape(shape: Shape, index: Sequence[int]) -> Shape:
+    """The part of a tuple's shape at `index`, as far as the shape has it."""
+    for step in index:
+        shape = shape.tuple_shapes[step] if step < len(shape.tuple_shapes) else shape
+    return shape
 
 
 class Alias(NamedTuple):
@@ -59,7 +66,7 @@ def _in_order(module: Module) -> Iterator[tuple[str, Instruction]]:
     stack = [(module.entry.name, each, False) for each in reversed(module.entry.instructions)]
     while stack:
         within, each, entered = stack.pop()
-        if entered or each.opcode not in _CONTROL:
+        if entered or each.opcode not in CONTROL_FLOW:
             yield within, each
             continue
         stack.append((within, each, True))

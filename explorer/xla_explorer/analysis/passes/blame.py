@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from ...hlo.stack_frames import SourceLine
 from ...hlo.wording import some
 from .. import display
-from ..diffs.essence import Place
-from .dump import UNKNOWN
-from .history import CONVERSION, Future, History
+from ..dataflow import Place
+from .dump import CONVERSION, UNKNOWN
+from .history import Future, History
 
+_MOST_LISTED = 12
 _VERBS = {
     "merged": "Merged with a duplicate",
     "folded": "Folded into a constant",
@@ -35,7 +36,7 @@ class Blame:
     origins: tuple[str, ...]
     """The instructions of the original that it came from; for a fusion, that its contents did."""
     requests: tuple[int, ...]
-    """The handles of those, where the source was built request by request."""
+    """The handles of those that are in the entry, if it was built request by request."""
     sources: tuple[SourceLine, ...]
     fate: str
     """`kept`, `fused`, `merged`, `folded`, `replaced`, `simplified`, `removed` or `dead`."""
@@ -45,38 +46,36 @@ class Blame:
     """The optimized instructions that hold its value. A fusion stands for its contents."""
     guessed: tuple[str, ...]
     """Those of `origins` and `became` that rest on a guess."""
-    _past: str
     _future: str
-    _origin_places: tuple[Place, ...]
-    _final_places: tuple[Place, ...]
-
-    def _facts(self) -> list[tuple[str, str]]:
-        def listed(names: tuple[str, ...]) -> str:
-            return some([name + " (a guess)" * (name in self.guessed) for name in names], 12)
-
-        facts = [
-            ("made", self._past),
-            (
-                "from",
-                (listed(self.origins) or UNKNOWN)
-                if self.origins != (self.name,) or self.created_by
-                else "",
-            ),
-            ("requests", some([f"#{number}" for number in self.requests], 12)),
-            ("source", some([display.short_source(each) for each in self.sources]) or UNKNOWN),
-            ("fate", self._future),
-            ("ends in", listed(self.became) if self._future else ""),
-        ]
-        return [(key, text) for key, text in facts if text]
+    """The fate in a sentence. Empty for an instruction of the optimized module."""
 
     def __repr__(self) -> str:
-        return "\n".join([self.name, *(f"  {key}: {text}" for key, text in self._facts())])
+        return "\n".join([self.name, *(f"  {key}: {text}" for key, text in facts_of(self))])
 
     def _repr_html_(self) -> str:
-        return display.table((self.name, ""), self._facts())
+        return display.table((self.name, ""), facts_of(self))
 
 
-def blame(
+def facts_of(blame: Blame) -> list[tuple[str, str]]:
+    """The blame in words, as labelled lines."""
+
+    def listed(names: tuple[str, ...]) -> str:
+        return some([name + " (a guess)" * (name in blame.guessed) for name in names], _MOST_LISTED)
+
+    is_its_own_origin = blame.origins == (blame.name,) and not blame.created_by
+    made = f"Created {_when(blame.created_by)}." if blame.created_by else "In the original program."
+    facts = [
+        ("made", made),
+        ("from", "" if is_its_own_origin else listed(blame.origins) or UNKNOWN),
+        ("requests", some([f"#{number}" for number in blame.requests], _MOST_LISTED)),
+        ("source", some([display.short_source(each) for each in blame.sources]) or UNKNOWN),
+        ("fate", blame._future),
+        ("ends in", listed(blame.became) if blame._future else ""),
+    ]
+    return [(key, text) for key, text in facts if text]
+
+
+def trace_blame(
     history: History, stage: int, place: Place, handles: Mapping[Place, int], has_start: bool
 ) -> Blame:
     original, final, flow = history.flow(0), history.flow(history.last), history.flow(stage)
@@ -100,24 +99,18 @@ def blame(
     elif place not in flow.live:
         fate = "dead"
     guessed = [name for (_, name), firm in (*trail.items(), *ends.items()) if not firm]
+    requests = {handles[p] for p in trail if p in handles and p[0] == original.module.entry.name}
     return Blame(
         name=place[1],
         created_by=created_by,
         origins=tuple(dict.fromkeys(name for _, name in trail)),
-        requests=tuple(
-            sorted(
-                {handles[p] for p in trail if p in handles and p[0] == original.module.entry.name}
-            )
-        ),
+        requests=tuple(sorted(requests)),
         sources=tuple(sorted({s[0] for s in stacks if s}, key=lambda each: (each.file, each.line))),
         fate=fate,
         removed_by=None if future.deleted_at is None else history.cause(future.deleted_at),
         became=tuple(name for _, name in ends),
         guessed=tuple(dict.fromkeys(guessed)),
-        _past="In the original program." if created_by is None else f"Created {_when(created_by)}.",
         _future=_tell(history, fate, future) if stage < history.last else "",
-        _origin_places=tuple(trail),
-        _final_places=tuple(ends),
     )
 
 

@@ -15,6 +15,7 @@ from ...readers import files
 from ...readers.dumps import DumpedModule, Snapshot, list_modules
 from ...readers.xla_printed import parse_printed
 
+CONVERSION = "conversion"
 UNKNOWN = "unknown"
 SCHEDULING = "scheduling"
 _REPORTS = (
@@ -56,7 +57,7 @@ class State:
     instruction_count: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     name: str
     pipeline: str
@@ -66,6 +67,14 @@ class Step:
     is_pass: bool = True
     """False for a change between snapshots that the dump does not put down to one pass."""
 
+    @property
+    def changed(self) -> bool:
+        return self.after is not self.before
+
+    @property
+    def growth(self) -> int:
+        return self.after.instruction_count - self.before.instruction_count
+
 
 @dataclass(frozen=True)
 class Dump:
@@ -73,7 +82,8 @@ class Dump:
     steps: list[Step]
     has_start: bool
     """Whether `first` is the module before any pass."""
-    has_end: bool
+    gaps: tuple[str, ...]
+    """What it lacks, in sentences."""
     has_every_pass: bool
     names: frozenset[str]
     """Of all the passes and pipelines that are mentioned."""
@@ -136,11 +146,21 @@ def read_dump(dumped: DumpedModule, keep: bool = False) -> Dump:
         states[0],
         steps,
         has_start=dumped.before is not None,
-        has_end=dumped.after is not None,
+        gaps=_gaps(dumped),
         has_every_pass=has_every_pass and is_complete,
         names=frozenset((names | pipelines) - {"pipeline-start", "pipeline-end"}),
         reports=reports,
     )
+
+
+def _gaps(dumped: DumpedModule) -> tuple[str, ...]:
+    gaps = {
+        "has no snapshots between passes, so which pass did what is unknown. "
+        "--xla_dump_hlo_pass_re=.* writes them": not dumped.passes,
+        "lacks the module before optimization": dumped.before is None,
+        "lacks the optimized module, so its last state stands in": dumped.after is None,
+    }
+    return tuple(f"The dump {gap}." for gap, holds in gaps.items() if holds)
 
 
 def _enclosing(snapshots: Sequence[Snapshot], index: int) -> Snapshot | None:

@@ -8,15 +8,14 @@ from dataclasses import dataclass, field
 
 from ... import progress
 from ...hlo import Module
-from ..diffs.diff import Diff
-from ..diffs.essence import Place
-from ..diffs.matching import Evidence, Matching
-from .dataflow import Dataflow
-from .dump import UNKNOWN, State
+from ...hlo.collector import paused_collector
+from ..dataflow import Dataflow, Place
+from ..diffs.delta import Delta
+from ..diffs.matching import Matching
+from .dump import CONVERSION, UNKNOWN, State, Step
 from .lineage import Change, trace_change
-from .timeline import Pass, evidence_for, module_of
+from .states import evidence_for, module_of
 
-CONVERSION = "conversion"
 Trail = dict[Place, bool]
 """Instructions, each with whether the evidence that leads to it is firm."""
 
@@ -35,12 +34,16 @@ class Future:
 
 
 class History:
-    """Stage 0 is the original, stage 1 what the first pass saw, and stage n + 2 follows pass n."""
+    """Stage 0 is the original, stage 1 what the first pass saw, and stage n + 2 follows step n.
 
-    def __init__(self, original: Module | None, first: State, passes: Sequence[Pass]) -> None:
-        self._original, self._passes = original, passes
-        self._states = [first, first, *(each._step.after for each in passes)]
-        self.last = len(passes) + 1
+    The steps are those that changed something.
+    """
+
+    def __init__(self, original: Module | None, first: State, steps: Sequence[Step]) -> None:
+        self._original = original
+        self._causes = ["", CONVERSION, *(each.name for each in steps)]
+        self._states = [first, first, *(each.after for each in steps)]
+        self.last = len(steps) + 1
         self._changes: list[Change] = []
         self._flows: dict[int, Dataflow] = {}
         self._lock = threading.Lock()
@@ -57,42 +60,43 @@ class History:
 
     def cause(self, stage: int) -> str:
         """The name of what led to a stage."""
-        return CONVERSION if stage == 1 else self._passes[stage - 2].name
+        return self._causes[stage]
+
+    def stage_after(self, step: Step) -> int | None:
+        """None for a step of another compilation."""
+        return self._states.index(step.after, 1) if step.after in self._states else None
 
     @property
     def is_ready(self) -> bool:
         return len(self._changes) == self.last
 
-    @property
-    def changes(self) -> list[Change]:
-        """Entry n leads from stage n to the next. The first use parses every state."""
+    def follow_all(self) -> list[Change]:
+        """Entry n leads from stage n to the next. The first call parses every state."""
         if not self.is_ready:
             with self._lock:
                 for stage in range(len(self._changes), self.last):
                     progress.report("Following the instructions", stage / self.last)
-                    self._changes.append(self._trace(stage))
+                    with paused_collector():
+                        self._changes.append(self._trace(stage))
         return self._changes
 
     def _trace(self, stage: int) -> Change:
         before, after, cause = self.flow(stage), self.flow(stage + 1), self.cause(stage + 1)
         if before.module is after.module:
             return Change()
-        evidence = self._evidence(before.module, after.module, stage + 1)
+        evidence = evidence_for(before.module, after.module, cause)
         matching = Matching(before.module, after.module, evidence)
         return trace_change(matching, before, after, exact=cause != UNKNOWN)
 
-    def diff(self, stage: int) -> Diff:
+    def delta(self, stage: int) -> Delta:
         """What changed on the way to a stage."""
         before, after = self.module(stage - 1), self.module(stage)
-        return Diff(before, after, self._evidence(before, after, stage))
-
-    def _evidence(self, before: Module, after: Module, stage: int) -> Evidence:
-        return evidence_for(before, after, stage == 1 or "shardy" in self.cause(stage))
+        return Delta(before, after, evidence_for(before, after, self.cause(stage)))
 
     def birth(self, stage: int, place: Place) -> int:
         """The first stage that has the instruction, in whichever computation."""
         for earlier in reversed(range(stage)):
-            change = self.changes[earlier]
+            change = self.follow_all()[earlier]
             if place in change.created and place not in change.moved:
                 return earlier + 1
             place = change.moved.get(place) or change.former.get(place, place)
@@ -101,7 +105,7 @@ class History:
     def past(self, stage: int, places: Iterable[Place], until: int = 0) -> Trail:
         """What the instructions came from, at an earlier stage."""
         trail = dict.fromkeys(places, True)
-        for change in reversed(self.changes[until:stage]):
+        for change in reversed(self.follow_all()[until:stage]):
             earlier: Trail = {}
             for place, certain in trail.items():
                 if place not in change.created:
@@ -116,7 +120,7 @@ class History:
         """What became of an instruction by a later stage, which is the last by default."""
         future = Future(carriers={place: True}, itself={place})
         remains = {place}  # Unlike `itself`, these include what is unused but not yet deleted.
-        for reached, change in enumerate(self.changes[stage:until], stage + 1):
+        for reached, change in enumerate(self.follow_all()[stage:until], stage + 1):
             had = future.itself
             future.itself = _survivors(had - change.retired, change) | _copies(had, change)
             remains = _survivors(remains, change) | _copies(remains, change)

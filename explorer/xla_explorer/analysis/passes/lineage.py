@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...hlo import Instruction
-from ..diffs.essence import Place, essence, label
+from ..dataflow import Dataflow, Place, Value
+from ..diffs.essence import essence, label
 from ..diffs.matching import Matching
-from .dataflow import Dataflow, Value
 
 Kind = Literal["copied", "merged", "folded", "replaced", "simplified", "added"]
 """`copied` is the same op elsewhere, as in a fusion. `simplified` leads to a value that was there

@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 
 _PURPOSES = {
+    "conversion": (
+        "Before the first pass, a trip through StableHLO drops dead code and folds simple "
+        "constants."
+    ),
     "unknown": "The dump does not say which passes made this change.",
     "scheduling": (
         "Fixes the order in which instructions run, which decides how long each buffer lives."

@@ -13,7 +13,7 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...hlo.parser import parse_module
 from ...hlo.wording import did_you_mean, some
-from .dump import SCHEDULING, UNKNOWN, Dump, read_and_keep
+from .dump import CONVERSION, SCHEDULING, UNKNOWN, Dump, read_and_keep
 
 _DISABLE = "xla_disable_hlo_passes"
 _MOST_TO_DUMP_AT_EVERY_PASS = 1000
@@ -32,7 +32,7 @@ class Recipe:
     replicas: int | None = None
     partitions: int | None = None
 
-    def changed(self, disable_passes: Any, compiler_options: Any) -> Recipe:
+    def changed(self, disable_passes: object, compiler_options: object) -> Recipe:
         """This recipe with more passes off and more options."""
         if compiler_options is not None and not isinstance(compiler_options, Mapping):
             message = (
@@ -68,15 +68,16 @@ class Recipe:
         return engine.prepare(self.module, to_run=False, **self.keywords)
 
 
-def _names(given: Any) -> list[str]:
+def _names(given: object) -> list[str]:
+    """From one pass or several, each a name or a `Pass`; or from names between commas."""
     if isinstance(given, str):
         given = [name for name in given.split(",") if name.strip()]
-    found: list[Any] = (
-        [getattr(each, "name", each) for each in given] if isinstance(given, Iterable) else [given]
-    )
-    if not all(isinstance(name, str) for name in found):
-        raise ExplorerError(f"disable_passes takes the names of passes; got {given!r}.")
-    return [name.strip().replace(" ", "_") for name in found]
+    names = []
+    for each in given if isinstance(given, Iterable) else [given]:
+        if not isinstance(name := getattr(each, "name", each), str):
+            raise ExplorerError(f"disable_passes takes the names of passes; got {given!r}.")
+        names.append(name.strip().replace(" ", "_"))
+    return names
 
 
 def record(recipe: Recipe, every_pass: bool = False) -> Capture[Dump]:
@@ -108,7 +109,7 @@ def record(recipe: Recipe, every_pass: bool = False) -> Capture[Dump]:
 
 def _check_names(recipe: Recipe) -> None:
     """XLA ignores a name that it does not know, which would make a typing slip look harmless."""
-    for name in {UNKNOWN, SCHEDULING} & set(recipe.disabled):
+    for name in {CONVERSION, UNKNOWN, SCHEDULING} & set(recipe.disabled):
         raise ExplorerError(f"{name!r} is not a pass, so it cannot be switched off.")
     plain = dataclasses.replace(recipe.undumped, disabled=())
     known = _usual_names(plain.program())

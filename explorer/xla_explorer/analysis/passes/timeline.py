@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import weakref
+import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, overload
 
@@ -11,40 +10,18 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...hlo.wording import counted, did_you_mean
 from .. import display
+from ..diffs.delta import Delta
 from ..diffs.diff import Diff
-from ..diffs.matching import Evidence
-from .dump import State, Step
+from .dump import Step
 from .purposes import purpose
+from .states import evidence_for, module_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_REUSED_NAMES = 0.05
-_in_use: weakref.WeakValueDictionary[State, Module] = weakref.WeakValueDictionary()
 
-
-@functools.lru_cache(maxsize=4)
-def module_of(state: State) -> Module:
-    """Parsed on demand. It is the same object for as long as anyone holds it."""
-    module = _in_use.get(state)
-    if module is None:
-        module = _in_use[state] = state.stored.load()
-    return module
-
-
-def evidence_for(before: Module, after: Module, through_mlir: bool) -> Evidence:
-    """Names can be trusted, unless a trip through MLIR has dealt them out anew."""
-    old, new = before.entry, after.entry
-    common = [(each, new[each.name]) for each in old.instructions if each.name in new]
-    reused = sum(a.opcode != b.opcode for a, b in common)
-    if through_mlir:
-        intact = len(common) == len(old.instructions) == len(new.instructions) and not reused
-        return (
-            "names"
-            if intact and all(a.operand_names == b.operand_names for a, b in common)
-            else "labels"
-        )
-    return "labels" if reused > _MOST_REUSED_NAMES * len(common) + 1 else "names"
+class _NoSuchPosition(ExplorerError, IndexError):
+    """An IndexError too, since the methods that `Sequence` provides end on one."""
 
 
 class Pass:
@@ -55,9 +32,8 @@ class Pass:
         self.name = step.name
         self.pipeline = step.pipeline.replace("_", " ")
         self.purpose = purpose(step.name)
-        self.changed = step.after is not step.before
+        self.changed = step.changed
         self.instruction_count = step.after.instruction_count
-        self._growth = step.after.instruction_count - step.before.instruction_count
 
     @property
     def module(self) -> Module:
@@ -71,19 +47,27 @@ class Pass:
 
     @property
     def diff(self) -> Diff:
+        """What this pass changed."""
         before, after = self.before, self.module
-        return Diff(before, after, evidence_for(before, after, "shardy" in self.name))
+        return Diff(Delta(before, after, evidence_for(before, after, self.name)))
 
     def __repr__(self) -> str:
         count = counted(self.instruction_count, "instruction")
-        return f"<Pass {self.name}: {count} ({self._growth:+,})>"
+        return f"<Pass {self.name}: {count} ({self._step.growth:+,})>"
 
     def _repr_html_(self) -> str:
         return display.paragraph(f"{self.name}. {self.purpose}") + self.diff._repr_html_()
 
 
+def step_of(given: Pass) -> Step:
+    return given._step
+
+
 class Passes(Sequence[Pass]):
-    """Passes in the order in which they ran. A name as the index gives the first of that name."""
+    """Passes in the order in which they ran.
+
+    A name as the index gives the first of that name that changed something, or else the first.
+    """
 
     def __init__(self, passes: Iterable[Pass]) -> None:
         self._passes = tuple(passes)
@@ -95,8 +79,13 @@ class Passes(Sequence[Pass]):
     def __getitem__(self, key: int | str | slice) -> Pass | Passes:
         if isinstance(key, slice):
             return Passes(self._passes[key])
-        if not isinstance(key, str):
+        if isinstance(key, numbers.Integral):
+            if not -len(self) <= key < len(self):
+                message = f"There is no position {key} among {len(self)} passes."
+                raise _NoSuchPosition(message, Code.OUT_OF_RANGE)
             return self._passes[key]
+        if not isinstance(key, str):
+            raise ExplorerError(f"Choose a pass by its position or its name, not by {key!r}.")
         named = [each for each in self._passes if each.name == key]
         if not named:
             hint = did_you_mean(key, (each.name for each in self._passes))
@@ -117,7 +106,8 @@ class Passes(Sequence[Pass]):
     def to_frame(self) -> pd.DataFrame:
         """One row for each pass. `growth` is the change in the number of instructions."""
         rows = (
-            (p.name, p.pipeline, p.changed, p.instruction_count, p._growth, p.purpose) for p in self
+            (p.name, p.pipeline, p.changed, p.instruction_count, p._step.growth, p.purpose)
+            for p in self
         )
         return display.frame(rows, "name pipeline changed instructions growth purpose")
 
@@ -125,14 +115,8 @@ class Passes(Sequence[Pass]):
         return f"<Passes: {', '.join(each.name for each in self) or 'none'}>"
 
     def _repr_html_(self) -> str:
-        rows = (
-            (
-                index,
-                p.name,
-                f"{p.instruction_count:,}",
-                f"{p._growth:+,}" * bool(p._growth),
-                p.purpose,
-            )
-            for index, p in enumerate(self)
-        )
+        rows = []
+        for index, each in enumerate(self):
+            growth = f"{each._step.growth:+,}" if each._step.growth else ""
+            rows.append((index, each.name, f"{each.instruction_count:,}", growth, each.purpose))
         return display.table(("", "pass", "instructions", "change", "what it is for"), rows)

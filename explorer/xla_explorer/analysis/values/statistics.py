@@ -32,10 +32,11 @@ class Statistics:
     mean: float | None = None
     std: float | None = None
 
-    @property
-    def magnitude(self) -> float | None:
-        """The largest finite absolute value."""
-        return None if self.min is None or self.max is None else max(abs(self.min), abs(self.max))
+
+def magnitude(statistics: Statistics) -> float | None:
+    """The largest finite absolute value."""
+    low, high = statistics.min, statistics.max
+    return None if low is None or high is None else max(abs(low), abs(high))
 
 
 def is_inexact(array: Array) -> bool:

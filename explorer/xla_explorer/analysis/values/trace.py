@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ...builder import Lowering
+from ...builder.finding import Target, find_instruction
 from ...errors import ExplorerError
-from ...hlo import Instruction
+from ...hlo import Computation, Instruction
 from ...hlo.wording import counted
-from .finding import Finder
 from .frame import Frame
 from .nonfinite import Nonfinite
 from .places import Path, Step, Tree, callees_of, numbers
+from .routes import route
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +30,8 @@ class Trace:
     kept is computed again when asked for.
     """
 
-    def __init__(self, frame: Frame, finder: Finder) -> None:
-        self._frame, self._finder = frame, finder
+    def __init__(self, frame: Frame, lowering: Lowering | None) -> None:
+        self._frame, self._lowering = frame, lowering
         self.module = frame.traced.module
         self.computation = frame.computation
 
@@ -60,36 +62,36 @@ class Trace:
         """The first of `nonfinite` that reaches the result."""
         return next((each for each in self.nonfinite if each.reaches_result), None)
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: Target) -> Any:
         return self.value(key)
 
-    def value(self, key: Any, *, iteration: int | Sequence[int] | None = None) -> Any:
+    def value(self, key: Target, *, iteration: int | Sequence[int] | None = None) -> Any:
         """As `trace[key]`. Inside loops, give the iteration of each, outermost first."""
         frame, instruction = self._locate(key, iteration)
         tree = frame.trees[instruction.name]
         return _nested(tree, frame.arrays(tree))
 
-    def statistics(self, key: Any, *, iteration: int | Sequence[int] | None = None) -> Any:
+    def statistics(self, key: Target, *, iteration: int | Sequence[int] | None = None) -> Any:
         """A value's `Statistics`, nested as the value is. Every array has them, kept or not."""
         frame, instruction = self._locate(key, iteration)
         return _nested(frame.trees[instruction.name], frame.recording.statistics)
 
-    def trip_count(self, loop: Any) -> int:
+    def trip_count(self, loop: Target) -> int:
         """How many times a `while` ran its body."""
         return self._count(loop, "while")
 
-    def branch_taken(self, conditional: Any) -> int:
+    def branch_taken(self, conditional: Target) -> int:
         """The number of the branch that ran. With a predicate, 0 is the true one."""
         return self._count(conditional, "conditional")
 
-    def _count(self, key: Any, opcode: str) -> int:
+    def _count(self, key: Target, opcode: str) -> int:
         frame, instruction = self._locate(key, None)
         if instruction.opcode != opcode:
             raise ExplorerError(f"{instruction.name} is a {instruction.opcode}, not a {opcode}.")
         return frame.count(instruction.name)
 
     def step_into(
-        self, key: Any, iteration: int | None = None, *, condition: bool = False
+        self, key: Target, iteration: int | None = None, *, condition: bool = False
     ) -> Trace:
         """The trace of a call or a fusion, of the branch taken, or of one iteration of a loop.
 
@@ -99,23 +101,26 @@ class Trace:
         if instruction.opcode != "while" and (iteration is not None or condition):
             raise ExplorerError(f"{instruction.name} is a {instruction.opcode}, not a loop.")
         callee = callees_of(instruction)[0] if condition else None
-        return Trace(_enter(frame, frame.step(instruction, callee, iteration)), self._finder)
+        return Trace(_enter(frame, frame.step(instruction, callee, iteration)), self._lowering)
 
     def _at(self, path: Path) -> Trace:
-        return Trace(Frame.at(self._frame.traced, path), self._finder)
+        return Trace(Frame.at(self._frame.traced, path), self._lowering)
 
-    def _locate(self, key: Any, iteration: Any) -> tuple[Frame, Instruction]:
-        computation, instruction = self._finder.find(key, self.computation)
-        route = self._finder.route(self.computation.name, computation.name, instruction.name)
+    def _find(self, key: object) -> tuple[Computation, Instruction]:
+        return find_instruction(self.module, key, near=self.computation, lowering=self._lowering)
+
+    def _locate(self, key: Target, iteration: object) -> tuple[Frame, Instruction]:
+        computation, instruction = self._find(key)
+        calls = route(self.module, self.computation.name, computation.name, instruction.name)
         given = [*iteration] if isinstance(iteration, tuple | list) else [iteration]
-        loops = sum(each.opcode == "while" for each, _ in route)
+        loops = sum(each.opcode == "while" for each, _ in calls)
         if iteration is not None and len(given) != loops:
             raise ExplorerError(
                 f"{instruction.name} is inside {counted(loops, 'loop')} from here, and got "
                 f"{counted(len(given), 'iteration')}."
             )
         frame = self._frame
-        for caller, callee in route:
+        for caller, callee in calls:
             chosen = given.pop(0) if caller.opcode == "while" and given else None
             frame = _enter(frame, frame.step(caller, callee, chosen))
         return frame, instruction
@@ -148,7 +153,7 @@ class Trace:
 
     def __contains__(self, key: object) -> bool:
         try:
-            self._finder.find(key, self.computation)
+            self._find(key)
         except ExplorerError:
             return False
         return True

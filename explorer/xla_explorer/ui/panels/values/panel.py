@@ -6,9 +6,10 @@ import dataclasses
 import math
 
 from .... import user_code
-from ....analysis.values import Finder, Frame, Nonfinite, Trace, TracedRun
+from ....analysis.values import Frame, Nonfinite, Trace, TracedRun
 from ....analysis.values.nonfinite import what_happened
 from ....analysis.values.places import Step
+from ....analysis.values.statistics import magnitude
 from ....analysis.values.text import NOTE_WIDTH, number
 from ....drawing import Overlay
 from ....errors import Code, ExplorerError
@@ -60,7 +61,7 @@ class ValuesPanel(Panel):
             return None
         history = self.bench.history
         lowering = history.lower(unreachable=True) if history else None
-        return Trace(Frame.at(traced), Finder(traced.module, lowering))
+        return Trace(Frame.at(traced), lowering)
 
     def _chosen(self, frame: Frame | None) -> Instruction | None:
         selection = self.bench.selection
@@ -239,7 +240,7 @@ def _overlay(frame: Frame, previews: bool, colour: bool) -> Overlay:
     born = {birth.instruction for birth, _ in frame.traced.births if birth.path == frame.path}
     marks = {name: "error" for name, each in totals.items() if each.nan or name in born}
     notes = {name: frame.brief(name, NOTE_WIDTH) for name in totals} if previews else {}
-    sizes = {name: each.magnitude for name, each in totals.items() if each.magnitude is not None}
+    sizes = {name: size for name, each in totals.items() if (size := magnitude(each)) is not None}
     if not colour or not any(sizes.values()):
         return Overlay(notes=notes, marks=marks)
     high = max(sizes.values())

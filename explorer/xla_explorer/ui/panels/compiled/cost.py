@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import math
 
-from ...analysis.compilation import Compilation
-from ...analysis.cost.cost import GROUPINGS, METRICS, Cost, Row
-from ...analysis.cost.peaks import Peaks
-from ...analysis.cost.roofline import roofline
-from ...analysis.display import duration, quantity
-from ...drawing import Overlay
-from ...errors import ExplorerError
-from ...hlo import Computation, Instruction
-from ..jobs import describe_error
-from ..panel import Json, Section, action
-from .compiled import OptimizedPanel
+from ....analysis.compile_run import CompileRun
+from ....analysis.cost import breakdown
+from ....analysis.cost.breakdown import GROUPINGS, METRICS
+from ....analysis.cost.ledger import Ledger, Row
+from ....analysis.cost.peaks import Peaks
+from ....analysis.cost.roofline import roofline
+from ....analysis.display import duration, quantity
+from ....drawing import Overlay
+from ....errors import ExplorerError
+from ....hlo import Computation, Instruction
+from ...jobs import describe_error
+from ...panel import Json, Section, action
+from .base import OptimizedPanel
 
 _MOST_ROWS = 100
+_LONGEST_IR = 60_000
 
 
 class CostPanel(OptimizedPanel):
     id = "cost"
     title = "Cost"
     order = 70
+    placeholder = "The FLOPs and bytes of the compiled program will be shown here."
 
     _by = "instruction"
     _metric = "flops"
@@ -40,13 +44,14 @@ class CostPanel(OptimizedPanel):
     def _seconds(self) -> float | None:
         return self._timed[1] if self._timed and self._timed[0] == self.bench.inputs.key else None
 
-    def analyse(self, compilation: Compilation) -> object:
-        return compilation.cost._rows
+    def analyse(self, run: CompileRun) -> object:
+        return run.ledger.rows
 
-    def describe(self, compilation: Compilation) -> Json:
-        cost, metric = compilation.cost, self._metric or "flops"
+    def describe(self, run: CompileRun) -> Json:
+        ledger, metric = run.ledger, self._metric or "flops"
         if self._rows is None or self._rows[0] != (self._by, metric):
-            ranked = sorted(cost._grouped(self._by), key=lambda row: -_figure(row, metric))
+            rows = breakdown.grouped(ledger, self._by)
+            ranked = sorted(rows, key=lambda row: -_figure(row, metric))
             self._rows = (self._by, metric), ranked
         rows = self._rows[1]
         most = max((_figure(row, metric) for row in rows[:1]), default=0) or 1
@@ -54,47 +59,45 @@ class CostPanel(OptimizedPanel):
             self.bench.jobs.start(
                 "peaks",
                 "Measuring the device's peaks",
-                compilation._peaks,
+                run.peaks,
                 self._keep_peaks,
                 self._fail,
             )
         selected = self.state.selected if self.state.shows_optimized else None
+        totals = f"{quantity(ledger.total.flops, 'FLOP')}, {quantity(ledger.total.bytes, 'B')}"
         return {
-            "summary": f"{quantity(cost.flops, 'FLOP')}, {quantity(cost.bytes_accessed, 'B')}"
+            "summary": totals
             + (f" in {duration(self._seconds)}" if self._seconds else " accessed"),
-            "warnings": cost.warnings,
+            "warnings": ledger.warnings,
             "by": self._by,
             "groupings": GROUPINGS,
             "metric": self._metric,
             "metrics": [*METRICS.items(), ("", "kind of op")],
             "rows": [
-                self._row(cost, row) | {"share": _figure(row, metric) / most}
+                self._row(ledger, row) | {"share": _figure(row, metric) / most}
                 for row in rows[:_MOST_ROWS]
             ],
             "more": max(len(rows) - _MOST_ROWS, 0),
             "selected": selected and "/".join(selected[1]),
-            "plot": self._peaks and roofline(cost, self._peaks, self._seconds, *self._size).svg,
+            "plot": self._peaks and roofline(ledger, self._peaks, self._seconds, *self._size).svg,
             "failure": self._failure,
-            "can_run": compilation.device is not None and "time" not in self.bench.jobs,
+            "can_run": run.device is not None and "time" not in self.bench.jobs,
         }
 
-    def _row(self, cost: Cost, row: Row) -> Json:
+    def _row(self, ledger: Ledger, row: Row) -> Json:
         work, label, about = row.work, row.label, ""
         if self._by in ("instruction", "fusion"):
             label += f" ×{row.times:,}" * (row.times > 1)
             # XLA's names, such as fusion.12, tell nothing of what is slow.
-            about = ", ".join(filter(None, (cost._opcode(row.place), cost._source(row.place))))
+            clues = breakdown.opcode_of(ledger, row.place), breakdown.source_of(ledger, row.place)
+            about = ", ".join(filter(None, clues))
+        intensity = f"{work.intensity:.3g}" if work.bytes else ""
+        if 0 < work.intensity < 0.01:
+            intensity = "<0.01"
         return {
             "place": "/".join(row.place),
             "about": about,
-            "cells": [
-                label,
-                quantity(work.flops),
-                quantity(work.bytes, "B"),
-                "<0.01"
-                if 0 < work.intensity < 0.01
-                else f"{work.intensity:.3g}" * bool(work.bytes),
-            ],
+            "cells": [label, quantity(work.flops), quantity(work.bytes, "B"), intensity],
         }
 
     def _keep_peaks(self, peaks: Peaks) -> None:
@@ -106,38 +109,40 @@ class CostPanel(OptimizedPanel):
     def overlay(self) -> Overlay | None:
         if not (self.is_open and self._analysed and self._metric and self.state.shows_optimized):
             return None
-        return self.state.require().cost._overlay(self.bench.computation_shown.name, self._metric)
+        ledger = self.state.require().ledger
+        return breakdown.overlay(ledger, self.bench.computation_shown.name, self._metric)
 
     def sections(self, computation: Computation, instruction: Instruction) -> list[Section]:
         if not self.state.shows_optimized:
             return []
-        compilation, place = self.state.require(), (computation.name, instruction.name)
-        cost, facts = compilation.cost, []
-        if work := cost._total_of(place):
-            if instruction.name in cost.unknown_ops:
+        run, place = self.state.require(), (computation.name, instruction.name)
+        ledger, facts = run.ledger, []
+        if work := ledger.total_of(place):
+            if instruction.name in ledger.unknown_ops:
                 facts.append(("FLOPs", "unknown"))
             elif work.flops:
-                facts.append(("FLOPs", f"{work.flops:,} ({work.flops / cost.flops:.1%} of all)"))
+                share = work.flops / ledger.total.flops
+                facts.append(("FLOPs", f"{work.flops:,} ({share:.1%} of all)"))
             if work.transcendentals:
                 facts.append(("transcendentals", f"{work.transcendentals:,}"))
             if work.bytes:
                 facts.append(
                     ("accessed", f"{quantity(work.bytes, 'B')}, {work.intensity:.3g} FLOP/B")
                 )
-            if (runs := cost._runs[computation.name]) > 1:
+            if (runs := ledger.runs[computation.name]) > 1:
                 facts.append(("runs", f"{runs:,} times, all counted"))
-        if place in cost._trips:
-            trips = cost._trips[place]
+        if place in ledger.trips:
+            trips = ledger.trips[place]
             facts.append(
                 ("iterations", "unknown, counted as one" if trips is None else f"{trips:,}")
             )
         sections: list[Section] = [{"title": "Cost", "facts": facts}]
         if instruction.opcode == "fusion":
             try:
-                code = compilation.llvm_ir("/".join(place))
+                code = run.kernels.find(instruction, optimized=True)
             except ExplorerError as error:
                 code = str(error)
-            sections.append({"title": "LLVM IR", "code": code[:60_000], "folded": True})
+            sections.append({"title": "LLVM IR", "code": code[:_LONGEST_IR], "folded": True})
         return sections
 
     @action
@@ -147,16 +152,14 @@ class CostPanel(OptimizedPanel):
 
     @action
     def time_it(self) -> None:
-        compilation, inputs = self.state.require(), self.bench.inputs.copy()
+        run, inputs = self.state.require(), self.bench.inputs.copy()
         key = self.bench.inputs.key
 
         def work() -> float:
-            return compilation.measure(
-                *inputs.arguments(compilation.original)[1], seed=inputs.options.seed
-            )
+            return run.measure(inputs.arguments(run.original)[1], inputs.options.seed)
 
         def done(seconds: float) -> None:
-            if self.state.compilation is compilation:
+            if self.state.run is run:
                 self._timed = key, seconds
 
         self.bench.jobs.start("time", "Timing", work, done, self.state.tell)

@@ -6,12 +6,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ...hlo import Instruction, Module
-from ...hlo.attributes import integers, names
-from ..diffs.essence import Place
+from ..hlo import Instruction, Module
+from ..hlo.attributes import integers, names
+
+Place = tuple[str, str]
+"""A computation's name and the name of one of its instructions."""
+
+CONTROL_FLOW = ("while", "conditional", "call", "async-start")
+"""The ops whose callees' instructions are scheduled and run one by one."""
 
 _TRANSPARENT = ("fusion", "call")
 _EFFECTS = {"infeed", "outfeed", "send", "recv", "send-done", "recv-done", "rng"}
+
+
+def predecessors(instruction: Instruction) -> tuple[str, ...]:
+    """The instructions that must run first, though they are not its operands."""
+    if "control-predecessors" not in instruction.attribute_text:
+        return ()
+    return names(instruction.attributes.get("control-predecessors", ""))
 
 
 class Value(NamedTuple):
@@ -120,9 +132,7 @@ class Dataflow:
             for each in reversed(computation.instructions):
                 if each.name in needed or each.opcode == "parameter":
                     live.add((computation.name, each.name))
-                    needed.update(each.operand_names)
-                    if "control-predecessors" in each.attribute_text:
-                        needed.update(names(each.attributes.get("control-predecessors", "")))
+                    needed.update(each.operand_names, predecessors(each))
             called.update(
                 s.callee for s in graph.sites_in(computation.name) if s.instruction in needed
             )

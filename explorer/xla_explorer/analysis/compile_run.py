@@ -1,0 +1,180 @@
+"""One run of the compiler, with all that can be worked out from what it left behind."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from .. import engine
+from ..builder import Lowering
+from ..errors import Code, ExplorerError
+from ..hlo import Module
+from ..hlo.wording import counted
+from ..readers.dumps import DumpedModule
+from ..readers.xla_printed import parse_printed
+from .cost.ledger import Ledger
+from .cost.peaks import Peaks, from_target_config, measure_peaks
+from .dataflow import Place
+from .memory.assignment import read_assignment
+from .memory.usage import Usage
+from .passes.blame import Blame, trace_blame
+from .passes.dump import Dump, Step, read_dump
+from .passes.history import History
+from .passes.kernels import Kernels
+from .passes.recording import Recipe, record
+from .passes.timing import Arguments, time_runs
+
+
+def compile_module(
+    module: Module,
+    example_args: Sequence[Any] = (),
+    *,
+    lowering: Lowering | None = None,
+    disable_passes: object = (),
+    compiler_options: Mapping[str, Any] | None = None,
+    device: Any = None,
+    timeout: float | None = None,
+    replicas: int | None = None,
+    partitions: int | None = None,
+) -> CompileRun:
+    """Compile here, with the options of `xe.compile`. `lowering` leads back to the requests."""
+    module = engine.for_device(module, example_args, device)
+    if not module.origin.has_hlo_form:
+        message = f"{module.name} has sizes that are not fixed. Pass example arguments after it."
+        raise ExplorerError(message, Code.FAILED_PRECONDITION)
+    plain = Recipe(module, device, timeout=timeout, replicas=replicas, partitions=partitions)
+    recipe = plain.changed(disable_passes, compiler_options)
+    return _compile(recipe, lowering, example_args)
+
+
+def read_compile(dumped: DumpedModule, timeout: float | None = None) -> CompileRun:
+    """A compile that took place elsewhere. `timeout` is for any that follow here."""
+    return CompileRun(read_dump(dumped), None, timeout=timeout)
+
+
+def _compile(recipe: Recipe, lowering: Lowering | None, example_args: Sequence[Any]) -> CompileRun:
+    captured = record(recipe)
+    return CompileRun(
+        captured.dump,
+        recipe,
+        optimized_text=captured.optimized_text,
+        lowering=lowering,
+        example_args=example_args,
+    )
+
+
+class CompileRun:
+    """What `Compilation` and the widget show. `device` is None for one read from a dump folder."""
+
+    def __init__(
+        self,
+        dump: Dump,
+        recipe: Recipe | None,
+        *,
+        optimized_text: str | None = None,
+        lowering: Lowering | None = None,
+        example_args: Sequence[Any] = (),
+        timeout: float | None = None,
+    ) -> None:
+        self.dump, self.lowering = dump, lowering
+        self._recipe, self._optimized_text = recipe, optimized_text
+        self._example_args, self._timeout = example_args, timeout
+        self.device = recipe.program().devices[0] if recipe else None
+        self.warnings = () if recipe else dump.gaps
+        self.steps = [step for step in dump.steps if step.changed]
+        self.history = History(recipe.module if recipe else None, dump.first, self.steps)
+
+    @property
+    def recipe(self) -> Recipe:
+        """How it was compiled. For a dump, how to compile it on this machine."""
+        if self._recipe is None and not self.dump.has_start:
+            message = "The dump lacks the module before optimization, so it cannot be compiled."
+            raise ExplorerError(message, Code.FAILED_PRECONDITION)
+        return self._recipe or Recipe(self.original, timeout=self._timeout)
+
+    @cached_property
+    def original(self) -> Module:
+        return self.history.module(0)
+
+    @cached_property
+    def optimized(self) -> Module:
+        if self._optimized_text is not None:
+            return parse_printed(self._optimized_text)
+        return self.history.module(self.history.last)
+
+    @cached_property
+    def all_steps(self) -> list[Step]:
+        """`steps` with the idle ones between them. A large program is compiled again for it."""
+        if self.dump.has_every_pass or self._recipe is None:
+            return self.dump.steps
+        waiting, state, steps = list(self.steps), self.dump.first, []
+        for step in record(self._recipe.undumped, every_pass=True).dump.steps:
+            if waiting and step.name == waiting[0].name and step.changed:
+                steps.append(waiting.pop(0))
+                state = steps[-1].after
+            elif step.is_pass:
+                steps.append(Step(step.name, step.pipeline, state, state))
+        return [*steps, *waiting]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.optimized)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage(self.optimized, read_assignment(self.dump, self.optimized))
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self.dump, self.optimized)
+
+    @property
+    def summary(self) -> str:
+        first = self.dump.first.instruction_count
+        last = self.steps[-1].after.instruction_count if self.steps else first
+        where = f"for {self.device}" if self.device else "from a dump"
+        steps = counted(len(self.steps), "step")
+        return f"{self.original.name} {where}: {first:,} to {last:,} instructions in {steps}"
+
+    def blame(self, stage: int, place: Place) -> Blame:
+        handles = self.lowering.handle_of if self.lowering else {}
+        return trace_blame(self.history, stage, place, handles, self.dump.has_start)
+
+    def again(self, disable_passes: object = (), compiler_options: object = None) -> CompileRun:
+        """The same program, compiled on this machine with more passes off and more options."""
+        recipe = self.recipe.changed(disable_passes, compiler_options)
+        return _compile(recipe, self.lowering, self._example_args)
+
+    def arguments(self, args: Sequence[Any], seed: int | None) -> Arguments:
+        """What to run on: what is given, or else the example arguments, or else random values."""
+        if args:
+            engine.arguments.bind(self.recipe.module, args, seed, self.recipe.program().copies)
+            return Arguments(args, seed)
+        if seed is None and self._example_args:
+            with contextlib.suppress(ExplorerError):  # They may be mere shapes.
+                return self.arguments(self._example_args, None)
+        engine.arguments.check_seed(seed)
+        return Arguments((), seed or 0)
+
+    def measure(self, args: Sequence[Any], seed: int | None) -> float:
+        """The seconds of the fastest of several runs."""
+        if self.device is None:
+            message = "This was compiled elsewhere. Pass device= to xe.compile to compile it here."
+            raise ExplorerError(message, Code.FAILED_PRECONDITION)
+        (timing,) = time_runs([self.recipe], self.arguments(args, seed))
+        return min(timing.seconds)
+
+    def peaks(self) -> Peaks:
+        """The device's, as measured here or as a GPU dump describes them."""
+        if self.device is not None:
+            return measure_peaks(self.device, self.ledger.main_element_type)
+        config = self.dump.report("gpu_target_config.pbtxt")
+        if not (peaks := config and from_target_config(config.text())):
+            raise ExplorerError(
+                "The dump does not say how fast its device is. For a roofline, call "
+                "xe.compile(folder).roofline(peak_flops=..., peak_bandwidth=...).",
+                Code.FAILED_PRECONDITION,
+            )
+        return peaks

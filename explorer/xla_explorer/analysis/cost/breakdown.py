@@ -1,0 +1,104 @@
+"""The work put down to scopes, source lines and opcodes, and as colours on the graph."""
+
+from __future__ import annotations
+
+import math
+
+from ...drawing import Overlay
+from ...drawing.scopes import op_name, scope_path
+from ...errors import ExplorerError
+from ...hlo import Instruction
+from .. import display
+from ..dataflow import Place
+from .ledger import Ledger, Row, Work, costliest_first
+
+METRICS = {"flops": "FLOPs", "bytes": "bytes", "intensity": "FLOPs per byte"}
+GROUPINGS = ("instruction", "fusion", "scope", "source", "opcode")
+_UNITS = {"flops": "FLOP", "bytes": "B", "intensity": "FLOP/B"}
+
+
+def grouped(ledger: Ledger, by: str) -> list[Row]:
+    """The costliest first. `by` is one of `GROUPINGS`."""
+    if by not in GROUPINGS:
+        raise ExplorerError(f"by must be one of {', '.join(GROUPINGS)}; got {by!r}.")
+    if by == "instruction":
+        return ledger.rows
+    if by == "fusion":
+        return [row for row in ledger.rows if ledger.flow.places[row.place].opcode == "fusion"]
+    key_of = {"scope": scope_of, "source": source_of, "opcode": opcode_of}[by]
+    shares = [
+        Row(key_of(ledger, part) or "unknown", work.times(row.times), 1, row.place)
+        for row in ledger.rows
+        for part, work in _shares(ledger, row.place)
+    ]
+    groups: dict[str, Row] = {}
+    for share in sorted(shares, key=costliest_first):
+        known = groups.get(share.label, Row(share.label, Work(), 0, share.place))
+        groups[share.label] = known._replace(
+            work=known.work.plus(share.work), times=known.times + 1
+        )
+    return sorted(groups.values(), key=costliest_first)
+
+
+def scope_of(ledger: Ledger, place: Place) -> str:
+    scopes = scope_path(next(filter(None, map(op_name, _witnesses(ledger, place))), ""))
+    names = [" ".join(filter(None, (each.name, each.direction))) for each in scopes]
+    # The outermost is the program itself, which says nothing where there is more.
+    return "/".join(names[1:] if len(names) > 1 else names)
+
+
+def source_of(ledger: Ledger, place: Place) -> str:
+    return display.first_source(ledger.module, _witnesses(ledger, place))
+
+
+def opcode_of(ledger: Ledger, place: Place) -> str:
+    """That of its costliest op. A fusion that only moves data goes by its last."""
+    main = _shares(ledger, place)[0][0]
+    return ledger.flow.places[(ledger.flow.contents(main) or [main])[-1]].opcode
+
+
+def _shares(ledger: Ledger, place: Place) -> list[tuple[Place, Work]]:
+    """The ops of an instruction with their work in one run, costliest first.
+
+    A fusion's bytes belong to no one op. They are shared out as the arithmetic is, which gives
+    each op the intensity of the kernel that it runs in.
+    """
+    whole, inside = ledger.work[place], ledger.flow.contents(place)[::-1]
+    weights = {each: ledger.work[each].flops + ledger.work[each].transcendentals for each in inside}
+    parts = sorted(filter(weights.get, inside), key=lambda each: -weights[each])
+    total = sum(weights.values())
+    others = [
+        (each, ledger.work[each]._replace(bytes=whole.bytes * weights[each] // total))
+        for each in parts[1:]
+    ]
+    for _, work in others:
+        whole = whole.plus(work, -1)
+    return [(parts[0] if parts else place, whole), *others]
+
+
+def _witnesses(ledger: Ledger, place: Place) -> list[Instruction]:
+    """Whose metadata speaks for it. A fusion's own is only that of the op that came last."""
+    flow = ledger.flow
+    holder = flow.holder(place)
+    order = _shares(ledger, place)[0][0], holder, *flow.contents(holder)[::-1]
+    return [flow.places[each] for each in order]
+
+
+def overlay(ledger: Ledger, computation: str, metric: str) -> Overlay:
+    """Notes and colours for one computation's graph. `metric` is one of `METRICS`."""
+    if not isinstance(metric, str) or metric not in METRICS:
+        raise ExplorerError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}.")
+    values = {
+        each.name: value
+        for each in ledger.module.computation(computation).instructions
+        if (work := ledger.total_of((computation, each.name)))
+        and (value := getattr(work, metric)) > 0
+    }
+    if not values:
+        return Overlay()
+    most = max(values.values())
+    return Overlay(
+        notes={name: display.quantity(value, _UNITS[metric]) for name, value in values.items()},
+        heat={name: math.sqrt(value / most) for name, value in values.items()},
+        legend=(METRICS[metric], "0", display.quantity(most)),
+    )

@@ -1,0 +1,119 @@
+"""How much memory holds live values at each step of the schedule, and what those values are."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from ...hlo import Module
+from .. import display
+from ..dataflow import Dataflow
+from .assignment import Assignment
+from .ranges import Buffer, aliases, element_shape
+
+KINDS = ("argument", "constant", "output", "temporary")
+PEAK_REPORT = 'XLA\'s buffer assignment, "Total bytes used"'
+
+
+class Donation(NamedTuple):
+    parameter: int
+    name: str
+    element: tuple[int, ...]
+    output: tuple[int, ...] | None
+    """None if the memory is free for any use."""
+    kind: str
+    bytes: int
+
+
+class Figure(NamedTuple):
+    name: str
+    bytes: int
+    origin: str
+
+
+class Usage:
+    """What `Memory` and the widget show."""
+
+    def __init__(self, module: Module, assignment: Assignment) -> None:
+        self.module, self.assignment = module, assignment
+        self.schedule = assignment.schedule
+        self.peak_bytes = sum(each.size for each in assignment.allocations)
+        self.live_by_kind = _live_by_kind(assignment)
+        self.live_bytes = [sum(step) for step in zip(*self.live_by_kind.values(), strict=True)]
+        self.live_peak_bytes = max(self.live_bytes, default=0)
+        self.peak_step = self.live_bytes.index(self.live_peak_bytes) if self.live_bytes else 0
+        self._flow = Dataflow(module)
+        self.places = {place[1]: place for place in self._flow.places}
+        """By name, which is distinct throughout an optimized module."""
+
+    def buffers_of(self, name: str) -> list[Buffer]:
+        return [each for each in self.assignment.buffers if each.name == name]
+
+    def alive_at(self, step: int) -> list[Buffer]:
+        """The largest first, and one for each slot, so that the sizes add up to the live bytes."""
+        found = (b for b in self.assignment.buffers if b.live and b.live[0] <= step <= b.live[1])
+        by_slot = {
+            (b.allocation, b.offset): b for b in sorted(found, key=lambda b: (b.size, b.live))
+        }
+        return sorted(by_slot.values(), key=lambda each: -each.size)
+
+    def source_of(self, name: str) -> str:
+        """A source line; or for a parameter its name in the source, such as `params['w']`."""
+        if (place := self.places.get(name)) is None:
+            return ""
+        maker = self._flow.places[place]
+        inside = (self._flow.places[each] for each in reversed(self._flow.contents(place)))
+        copied = maker.operands if maker.opcode == "copy" else ()
+        line = display.first_source(self.module, (maker, *inside, *copied))
+        return line or maker.metadata.get("op_name", "").replace("\\'", "'")
+
+    def donations(self) -> list[Donation]:
+        parameters = {int(each.payload): each for each in self.module.entry.parameters}
+        found = []
+        for number, element, output, kind in aliases(self.module):
+            if parameter := parameters.get(number):
+                size = element_shape(parameter.shape, element).byte_size
+                found.append(Donation(number, parameter.name, element, output, kind, size))
+        return found
+
+    def figures(self) -> list[Figure]:
+        """Those that could be called the peak, and then the parts of the first."""
+        assignment = self.assignment
+        ranges = "ranges worked out from the schedule"
+        if assignment.has_own_ranges:
+            ranges = "XLA's live ranges"
+        top = f"the top of the curve, at step {self.peak_step}, from {ranges}"
+        figures = [
+            Figure("peak", self.peak_bytes, PEAK_REPORT),
+            Figure("live peak", self.live_peak_bytes, top),
+        ]
+        if assignment.reported_peak:
+            step, size = assignment.reported_peak
+            about = f"what XLA's live-range report lists at step {step}, which it calls the peak"
+            figures.append(Figure("live-range report", size, about))
+        for kind in KINDS:
+            size = sum(each.size for each in assignment.allocations if each.kind == kind)
+            figures.append(Figure(kind, size, "part of the peak"))
+        return figures
+
+
+def _live_by_kind(assignment: Assignment) -> dict[str, list[int]]:
+    steps = len(assignment.schedule)
+    changes = {kind: [0] * (steps + 1) for kind in KINDS}
+    slots: dict[tuple[int, int], list[Buffer]] = defaultdict(list)
+    for each in assignment.buffers:
+        slots[each.allocation, each.offset].append(each)
+    # Values that meet in one slot, as when an op works in place, take its memory only once.
+    for sharers in slots.values():
+        events: dict[int, Counter[int]] = defaultdict(Counter)
+        for each in sharers:
+            if each.live:
+                events[min(each.live[0], steps)][each.size] += 1
+                events[min(each.live[1] + 1, steps)][each.size] -= 1
+        alive: Counter[int] = Counter()
+        for step in sorted(events):
+            before = max(alive, default=0)
+            alive += events[step]
+            changes[sharers[0].kind][step] += max(alive, default=0) - before
+    return {kind: list(itertools.accumulate(each[:steps])) for kind, each in changes.items()}

@@ -1,0 +1,72 @@
+"""Running compiled programs, to time them and to compare their results."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import engine, progress
+from .recording import Recipe
+
+_FEWEST_RUNS, _MOST_RUNS = 3, 100
+_SECONDS_OF_RUNS = 0.3
+
+
+class Arguments(NamedTuple):
+    values: Sequence[Any]
+    seed: int | None
+
+
+class Timing(NamedTuple):
+    result: Any
+    seconds: list[float]
+
+
+def time_runs(recipes: Sequence[Recipe], arguments: Arguments) -> list[Timing]:
+    """The recipes take turns, so that noise hits all alike. The first run of each is not timed."""
+
+    def run(recipe: Recipe) -> engine.Execution:
+        options = {"seed": arguments.seed, "timeout": recipe.timeout, **recipe.undumped.keywords}
+        return engine.execute(recipe.module, arguments.values, **options)
+
+    timings = [Timing(run(recipe).result, []) for recipe in recipes]
+    end = time.monotonic() + _SECONDS_OF_RUNS
+    for done in range(_MOST_RUNS):
+        if done >= _FEWEST_RUNS and time.monotonic() > end:
+            break
+        progress.report("Timing")
+        for recipe, timing in zip(recipes, timings, strict=True):
+            timing.seconds.append(run(recipe).run_seconds)
+    return timings
+
+
+def largest_differences(first: Any, second: Any) -> tuple[float, float]:
+    """The absolute and the relative one. NaN equals NaN, and is infinitely far from all else."""
+    absolute = relative = 0.0
+    for a, b in zip(engine.arguments.leaves(first), engine.arguments.leaves(second), strict=True):
+        if a is None:
+            continue
+        if a.shape != b.shape:
+            return math.inf, math.inf
+        with np.errstate(all="ignore"):
+            differs = (a != b) & ((a == a) | (b == b))
+            if not differs.any():
+                continue
+            wide = np.complex128 if a.dtype.kind == "c" else np.float64
+            x, y = a[differs].astype(wide), b[differs].astype(wide)
+            gaps = np.abs(x - y)
+            if a.dtype.kind in "iu":  # Large integers that differ may round to the same float.
+                gaps = np.maximum(gaps, 1)
+            ratios = gaps / np.maximum(np.abs(x), np.abs(y))
+        absolute = max(absolute, float(np.where(np.isnan(gaps), np.inf, gaps).max()))
+        relative = max(relative, float(np.where(np.isnan(ratios), np.inf, ratios).max()))
+    return absolute, relative
+
+
+def count_nans(result: Any) -> int:
+    arrays = (each for each in engine.arguments.leaves(result) if each is not None)
+    return sum(int(np.count_nonzero(each != each)) for each in arrays)

@@ -1,0 +1,7 @@
+"""The tabs about a compilation, which share one `CompileState`."""
+
+from .cost import CostPanel
+from .memory import MemoryPanel
+from .passes import PassesPanel
+
+__all__ = ["CostPanel", "MemoryPanel", "PassesPanel"]

@@ -1,0 +1,81 @@
+"""The what-if part of the Passes tab: the changes that were asked for, and what came of them."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+from ....analysis.compile_run import CompileRun
+from ....analysis.experiment import Experiment
+from ....errors import ExplorerError
+from ...jobs import describe_error
+from ...panel import Json
+from ...workbench import Workbench
+
+_JOB = "compare"
+
+
+class WhatIf:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.is_open = False
+        self.off: tuple[str, ...] = ()
+        self.options = ""
+        self.experiment: Experiment | None = None
+        self._rows: list[tuple[str, str, str, str]] | None = None
+        self._failure: str | None = None
+
+    def forget(self) -> None:
+        """Drop the outcome, and keep what was asked for."""
+        self._bench.jobs.drop(_JOB)
+        self.experiment = self._rows = self._failure = None
+
+    def describe(self) -> Json:
+        experiment = self.experiment
+        return {
+            "off": self.off,
+            "options": self.options,
+            "running": _JOB in self._bench.jobs,
+            "error": self._failure,
+            "title": experiment and experiment.title,
+            "rows": self._rows,
+            "warnings": experiment.warnings if experiment else (),
+        }
+
+    def compare(self, baseline: CompileRun) -> None:
+        """Compile and run the variant in the background."""
+        inputs, off, options = self._bench.inputs.copy(), self.off, self.options
+        self.is_open = True
+        self.forget()
+        if not off and not options.strip():
+            return
+
+        def work() -> tuple[Experiment, list[tuple[str, str, str, str]]]:
+            # The inputs are for a dump's optimized module, whose shapes may be those of a tile.
+            args = inputs.arguments(baseline.original)[1] if baseline.device else ()
+            made = Experiment(baseline, off, _read_options(options), args, inputs.options.seed)
+            return made, made.rows()
+
+        def done(outcome: tuple[Experiment, list[tuple[str, str, str, str]]]) -> None:
+            self.experiment, self._rows = outcome
+
+        def failed(error: Exception) -> None:
+            self._failure = describe_error(error)
+
+        self._bench.jobs.start(_JOB, "Compiling the variant", work, done, failed)
+
+
+def _read_options(text: str) -> dict[str, object]:
+    """`a=1 b=true`, with or without the dashes of a command line."""
+    try:
+        pairs = [item.rstrip(",").lstrip("-").partition("=") for item in shlex.split(text)]
+    except ValueError as error:
+        raise ExplorerError(f"The options cannot be read: {error}.") from None
+    options: dict[str, object] = {}
+    for key, sign, value in pairs:
+        if not sign or not key:
+            raise ExplorerError(f"Write each option as name=value, without spaces; got {key!r}.")
+        flags = {"true": True, "false": False}
+        is_integer = re.fullmatch(r"-?[0-9]{1,18}", value)
+        options[key] = int(value) if is_integer else flags.get(value.lower(), value)
+    return options
