@@ -5,7 +5,7 @@ import pytest
 import xla_explorer as xe
 from support.pictures import FUSED, chain, module_of, op, parameter, training_step
 from xla_explorer import resources
-from xla_explorer.drawing import Overlay, View, render, toggle
+from xla_explorer.drawing import Overlay, View, box_of, render, toggle
 
 pytestmark = pytest.mark.browser
 
@@ -155,10 +155,10 @@ def test_drag_pans_and_only_the_wheel_with_ctrl_zooms(canvas, page):
 def test_a_group_opens_where_it_was(canvas, page):
     module = training_step(12)
     drawing = render(module)
-    group = drawing.box_of("f8mlp0")
+    group = box_of(drawing, "f8mlp0")
     canvas.call("show", drawing.svg)
     assert (
-        11 * canvas.scale >= 10 and canvas.in_sight(drawing.box_of("x")) and canvas.in_sight("out")
+        11 * canvas.scale >= 10 and canvas.in_sight(box_of(drawing, "x")) and canvas.in_sight("out")
     )
     before, scale = canvas.bounds(group), canvas.scale
     canvas.node(group).dblclick(position={"x": 12, "y": 10})
@@ -199,7 +199,7 @@ def test_keyboard(canvas, page):
 
     module = training_step(4)
     drawing = render(module)
-    group = drawing.box_of("new0")
+    group = box_of(drawing, "new0")
     canvas.call("show", drawing.svg)
     canvas.call("select", "out")
     page.keyboard.press("ArrowUp")

@@ -7,7 +7,7 @@ import pytest
 import xla_explorer as xe
 from support import needs
 from support.pictures import checked
-from xla_explorer.drawing import View, render, render_calls, reveal
+from xla_explorer.drawing import View, box_of, render, render_calls, reveal
 
 TEXTS = needs.corpus_files("hlo/*.*")
 DUMPED = [
@@ -27,7 +27,7 @@ def test_every_module_draws(corpus, path):
     picture = checked(module, render(module))
     assert not picture.captions
     assert len(picture.nodes) <= (60 if picture.groups else 200)
-    assert render_calls(module).box_of(module.entry.name)
+    assert box_of(render_calls(module), module.entry.name)
 
     largest = max(module.computations, key=lambda each: len(each.instructions))
     name = random.Random(0).choice(largest.instructions).name

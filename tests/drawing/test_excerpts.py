@@ -4,7 +4,7 @@ import pytest
 
 import xla_explorer as xe
 from support.pictures import FUSED, Picture, chain, checked, module_of, op, parameter, training_step
-from xla_explorer.drawing import View, connected, render, render_calls, reveal
+from xla_explorer.drawing import View, box_of, connected, render, render_calls, reveal
 from xla_explorer.hlo import Computation, Module
 
 
@@ -43,7 +43,7 @@ def test_long_paths_are_grouped():
     drawing = render(module, view)
     picture = checked(module, drawing, view)
     assert {"f2mlp0", "b2mlp0"} < set(picture.nodes) and len(picture.nodes) <= 60
-    assert drawing.box_of("f9mlp0") in picture.groups and drawing.box_of("f1mlp0") is None
+    assert box_of(drawing, "f9mlp0") in picture.groups and box_of(drawing, "f1mlp0") is None
     inside = reveal(module, view, "main", "f9mlp0")
     assert inside.path and "f9mlp0" in Picture(render(module, inside)).nodes
     assert reveal(module, view, "main", "f1mlp0").path is None

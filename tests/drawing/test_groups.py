@@ -6,7 +6,7 @@ import pytest
 
 import xla_explorer as xe
 from support.pictures import Picture, chain, checked, module_of, op, parameter, training_step
-from xla_explorer.drawing import View, render, reveal, toggle
+from xla_explorer.drawing import View, box_of, render, reveal, toggle
 from xla_explorer.drawing.grouping.groups import Group
 from xla_explorer.drawing.grouping.outline import outline_of
 from xla_explorer.drawing.scopes import scope_path
@@ -108,9 +108,9 @@ def test_no_level_is_crowded_and_every_instruction_can_be_reached(shape):
 def test_groups_open_in_place_and_close_with_what_is_in_them():
     module = training_step(12)
     first = render(module)
-    layer = first.box_of("b2mlp0")
+    layer = box_of(first, "b2mlp0")
     opened = toggle(module, View(), layer)
-    block = render(module, opened).box_of("b2mlp0")
+    block = box_of(render(module, opened), "b2mlp0")
     deeper = toggle(module, opened, block)
     picture = checked(module, render(module, deeper), deeper)
     assert list(picture.frames) == [layer, block]
@@ -121,7 +121,7 @@ def test_groups_open_in_place_and_close_with_what_is_in_them():
         if left < node.bounds[0] < right and top < node.bounds[1] < bottom
     }
     assert inside == {f"b2mlp{step}" for step in range(6)}
-    elsewhere = first.box_of("f3mlp0")
+    elsewhere = box_of(first, "f3mlp0")
     assert picture.nodes[elsewhere].bounds[1] == Picture(first).nodes[elsewhere].bounds[1]
     assert toggle(module, deeper, layer) == View()
     assert render(module, toggle(module, opened, layer)).svg == first.svg
@@ -151,7 +151,7 @@ def test_unused_parameters_take_one_box():
     unused = [parameter(f"spare{n}", n + 1) for n in range(300)]
     module = module_of(parameter("x", 0), *unused, op("r", "negate", "x"))
     drawing = render(module)
-    assert {drawing.box_of(each.name) for each in unused} == {
+    assert {box_of(drawing, each.name) for each in unused} == {
         f"group:{module.entry.name}/unused parameters"
     }
-    assert drawing.box_of("x") == "x"
+    assert box_of(drawing, "x") == "x"

@@ -4,6 +4,7 @@ import pytest
 
 import xla_explorer as xe
 from support.pictures import FUSED, HOSTILE, SEARCHES, module_of, op, parameter, training_step
+from xla_explorer.drawing import box_of
 from xla_explorer.drawing.formats import page as exporting
 
 pytestmark = pytest.mark.browser
@@ -77,9 +78,9 @@ def test_a_page_of_a_neighbourhood_says_what_it_lacks(open_page):
 def test_groups_open_and_search_reaches_into_them(open_page, monkeypatch):
     monkeypatch.setattr(exporting, "_BUNDLE_CHARACTERS", 50_000)
     drawing = xe.draw(training_step(4))
-    page, layer = open_page(drawing), drawing.box_of("f1mlp0")
+    page, layer = open_page(drawing), box_of(drawing, "f1mlp0")
     node(page, layer).click(position={"x": 12, "y": 10})
-    page.locator(".xe-kind-group", has_text="mlp").click(position={"x": 12, "y": 10})
+    page.locator(".xe-is-group", has_text="mlp").click(position={"x": 12, "y": 10})
     node(page, "f1mlp0").wait_for()
     page.locator(f'.xe-frame-title[data-id="{layer}"]').click()
     node(page, layer).wait_for()

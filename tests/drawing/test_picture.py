@@ -17,7 +17,7 @@ from support.pictures import (
     training_step,
 )
 from xla_explorer import resources
-from xla_explorer.drawing import Overlay, View, render, reveal
+from xla_explorer.drawing import Overlay, View, box_of, render, reveal
 from xla_explorer.drawing.kinds import COLOURS, kind_of
 
 
@@ -100,7 +100,7 @@ def test_a_group_shows_its_hottest_member_and_its_marks():
     module = training_step(4)
     overlay = Overlay(heat={"f1mlp0": 0.2, "f1mlp3": 0.9}, marks={"f1mlp0": "error"})
     drawing = render(module, overlay=overlay)
-    node = Picture(drawing).groups[drawing.box_of("f1mlp0")]
+    node = Picture(drawing).groups[box_of(drawing, "f1mlp0")]
     assert node.element.get("style") == "--xe-heat:0.90"
     assert "xe-is-error" in node.classes
 
@@ -111,7 +111,7 @@ def test_scalar_constants_fold_into_their_users_until_asked_for():
     drawing = render(module, view)
     picture = checked(module, drawing, view)
     assert picture.nodes["f0attention1"].rows[1] == "f32[8] (·,0.5)"
-    assert "half" not in picture.nodes and drawing.box_of("half") == "f0attention1"
+    assert "half" not in picture.nodes and box_of(drawing, "half") == "f0attention1"
 
     view = reveal(module, view, "main", "half")
     picture = checked(module, render(module, view), view)

@@ -5,7 +5,7 @@ import json
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from xla_explorer.drawing import View
+from xla_explorer.drawing import View, box_of
 from xla_explorer.hlo import Computation, Instruction, Module, Shape
 from xla_explorer.hlo.attributes import quote
 
@@ -122,7 +122,7 @@ class Picture:
         }
         self.frames = {each.get("data-frame"): _bounds(each) for each in self.all("xe-frame")}
         self.captions = ["".join(each.itertext()) for each in self.all("xe-caption")]
-        self.groups = {k: node for k, node in self.nodes.items() if "xe-kind-group" in node.classes}
+        self.groups = {k: node for k, node in self.nodes.items() if "xe-is-group" in node.classes}
 
     def all(self, name, within=None):
         children = self.root if within is None else within
@@ -150,12 +150,12 @@ def checked(module, drawing, view=None):
     for one, other in itertools.combinations([n.bounds for n in picture.nodes.values()], 2):
         assert one[2] <= other[0] or other[2] <= one[0] or one[3] <= other[1] or other[3] <= one[1]
     for instruction in computation.instructions:
-        target = drawing.box_of(instruction.name)
+        target = box_of(drawing, instruction.name)
         if target is None and (view.focus or view.path):
             continue
         assert target in picture.nodes
         for operand in instruction.operands:
-            source = drawing.box_of(operand.name)
+            source = box_of(drawing, operand.name)
             scalar = operand.opcode in ("constant", "broadcast") and source != operand.name
             if source is None:
                 assert operand.name in picture.nodes[target].cut_in

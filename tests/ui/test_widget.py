@@ -10,6 +10,7 @@ import pytest
 import xla_explorer as xe
 from support.widget import Refused, Remote, wait_until
 from xla_explorer import engine
+from xla_explorer.drawing import box_of
 from xla_explorer.ui import picture
 from xla_explorer.ui.examples import EXAMPLES
 
@@ -145,7 +146,7 @@ def test_paths_and_focus_narrow_the_picture():
 
     def on_show():
         return {
-            name for name in ("p", "q", "m", "aside", "r") if remote.widget.drawing.box_of(name)
+            name for name in ("p", "q", "m", "aside", "r") if box_of(remote.widget.drawing, name)
         }
 
     remote.shell("start_path", name="q")

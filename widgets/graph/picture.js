@@ -31,7 +31,7 @@ export function readPicture(text) {
     const title = element.querySelector("title");
     title.remove();
     const rows = [...element.querySelectorAll(":scope > text")].map((row) => row.textContent);
-    const isGroup = element.classList.contains("xe-kind-group");
+    const isGroup = element.classList.contains("xe-is-group");
     boxes.set(element.dataset.id, {
       ...rectangle(element.querySelector(".xe-body")),
       id: element.dataset.id,

@@ -2,7 +2,7 @@
 
 from .calls import render_calls
 from .child_process import warm_up
-from .drawing import Drawing
+from .drawing import Drawing, box_of
 from .excerpts import connected
 from .navigation import reveal, toggle
 from .rendering import render
@@ -14,6 +14,7 @@ __all__ = [
     "Hit",
     "Overlay",
     "View",
+    "box_of",
     "connected",
     "render",
     "render_calls",

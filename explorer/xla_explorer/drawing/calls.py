@@ -11,7 +11,7 @@ from ..hlo import Module
 from ..hlo.wording import counted
 from .child_process import warm_up
 from .drawing import Drawing
-from .identity_cache import per_object
+from .identity_cache import cached_by_identity
 from .kinds import kind_of
 from .rendering import arrange
 from .scene import Box, Link, Scene, Span, clip, elide
@@ -47,7 +47,7 @@ class _Calls:
             self.kind[name] = kind if kind in ("fusion", "control") else "reduction"
 
 
-_calls_of = per_object(_Calls)
+_calls_of = cached_by_identity(_Calls)
 
 
 def render_calls(

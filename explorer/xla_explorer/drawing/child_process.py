@@ -24,6 +24,10 @@ _START_SECONDS = 60
 _REQUESTS_PER_PROCESS = 5000
 
 
+class ChildFailure(ExplorerError):
+    """The process gave no answer. The message is a clause, such as "it took more than 5 s"."""
+
+
 class _Process:
     def __init__(self, job: str) -> None:
         theirs, self.lifeline = os.pipe()
@@ -40,7 +44,7 @@ class _Process:
             )
         except OSError as error:
             os.close(self.lifeline)
-            raise ExplorerError(f"its process did not start ({error})", Code.UNAVAILABLE) from error
+            raise ChildFailure(f"its process did not start ({error})", Code.UNAVAILABLE) from error
         finally:
             os.close(theirs)
         self.requests = 0
@@ -77,9 +81,9 @@ class _Process:
                 check_cancelled()
                 continue
             if not line:
-                raise ExplorerError("its process crashed", Code.INTERNAL)
+                raise ChildFailure("its process crashed", Code.INTERNAL)
             return dict(json.loads(line))
-        raise ExplorerError(f"it took more than {seconds:g} s", Code.DEADLINE_EXCEEDED)
+        raise ChildFailure(f"it took more than {seconds:g} s", Code.DEADLINE_EXCEEDED)
 
     def stop(self) -> None:
         if sys.platform != "win32" and self.child.poll() is None:
@@ -108,15 +112,15 @@ class ChildProcess:
         """Start the process if need be, without waiting for it."""
         if self._lock.acquire(blocking=False):
             try:
-                with contextlib.suppress(ExplorerError):  # The first request will report it.
+                with contextlib.suppress(ChildFailure):  # The first request will report it.
                     self._running()
             finally:
                 self._lock.release()
 
     def ask(self, request: object, seconds: float) -> Any:
-        """The answer to `request`. An error's message is a clause, such as "it took more than 5 s".
+        """The answer to `request`, or a `ChildFailure`.
 
-        Any thread may ask. Cancellation and Interrupt end the work at once.
+        Any thread may ask. Cancellation, a caller's time limit and Interrupt end the work at once.
         """
         while not self._lock.acquire(timeout=_POLL_SECONDS):
             check_cancelled()
@@ -128,7 +132,7 @@ class ChildProcess:
         finally:
             self._lock.release()
         if "error" in reply:
-            raise ExplorerError(reply["error"], Code.INVALID_ARGUMENT)
+            raise ChildFailure(reply["error"], Code.INVALID_ARGUMENT)
         return reply["result"]
 
     def stop(self) -> None:

@@ -1,4 +1,4 @@
-"""The helper process: it answers one JSON request per line, until its input closes.
+"""The child process: it answers one JSON request per line, until its input closes.
 
 This file runs as a script and imports nothing of the package, so that it starts quickly.
 """

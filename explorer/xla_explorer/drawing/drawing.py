@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -48,10 +49,6 @@ class Drawing:
 
         return to_dot(self._scene)
 
-    def box_of(self, name: str) -> str | None:
-        """The `data-id` of the box that shows or holds an instruction; None if there is none."""
-        return self._box_of.get(name)
-
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture in the format that the suffix names: svg, png, pdf, dot or html.
 
@@ -59,20 +56,18 @@ class Drawing:
         """
         if not isinstance(path, str | os.PathLike):
             raise ExplorerError(f"save needs a path, not {type(path).__name__}.")
-        target = Path(path).expanduser()
+        target = Path(os.path.expanduser(path))
         suffix = target.suffix.lower()
         if suffix not in _FORMATS:
             raise ExplorerError(
                 f"Cannot tell a format from {target.name!r}. "
                 "End the name with .svg, .png, .pdf, .dot or .html."
             )
-        try:
+        with _writing(target):
             target.parent.stat()  # Before the work, which for a large page takes a while.
-            target.write_bytes(self._encode(suffix))
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            code = _CODES.get(type(error), Code.INVALID_ARGUMENT)
-            raise ExplorerError(f"Cannot write {target}: {cause}.", code) from error
+        data = self._encode(suffix)
+        with _writing(target):
+            target.write_bytes(data)
 
     def _encode(self, suffix: str) -> bytes:
         if suffix in (".png", ".pdf"):
@@ -102,3 +97,18 @@ class Drawing:
     def __repr__(self) -> str:
         boxes = len(self._scene.boxes)
         return f"<Drawing of {self._scene.title}: {counted(boxes, 'node')}>"
+
+
+def box_of(drawing: Drawing, name: str) -> str | None:
+    """The `data-id` of the box that shows or holds an instruction; None if there is none."""
+    return drawing._box_of.get(name)
+
+
+@contextlib.contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:  # A null character in a path is a ValueError.
+        cause = getattr(error, "strerror", None) or error
+        code = _CODES.get(type(error), Code.INVALID_ARGUMENT)
+        raise ExplorerError(f"Cannot write {target}: {cause}.", code) from error

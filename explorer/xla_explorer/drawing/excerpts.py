@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from ..hlo import Computation, Module
-from ..hlo.attributes import names
 from .grouping.outline import READABLE, Outline, outline_of, outline_part
 from .view import View
 
@@ -32,14 +31,6 @@ def connected(module: Module, view: View) -> bool:
     """False if `view` asks for the paths between two instructions and there are none."""
     computation = view.computation_in(module)
     return not view.path or bool(between(computation, *(computation[n].name for n in view.path)))
-
-
-def control_predecessors(computation: Computation, name: str) -> Sequence[str]:
-    instruction = computation[name]
-    if "control-predecessors" not in instruction.attribute_text:
-        return ()
-    found = names(instruction.attributes.get("control-predecessors", ""))
-    return [each for each in found if each in computation]
 
 
 def neighbourhood(computation: Computation, centre: str, radius: int) -> set[str]:

@@ -11,7 +11,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-def per_object(function: Callable[[K], V]) -> Callable[[K], V]:
+def cached_by_identity(function: Callable[[K], V]) -> Callable[[K], V]:
     """Cache by identity, for as long as the argument lives. The result must not refer to it.
 
     A `WeakKeyDictionary` would compare whole modules on each look-up.

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Mapping
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = {
     "parameter": "#6b7785",
@@ -52,9 +55,13 @@ _TELLING_FIRST = (
     "parameter",
 )
 
+COMMON = ("add", "multiply", "subtract", "convert", "bitcast", "broadcast", "reshape", "copy")
+# Within a kind, the higher the number, the less an op says.
+_EVERYDAY = {"divide": 1, "compare": 1, "select": 1} | dict.fromkeys(COMMON, 2) | {"convert": 3}
 COMMUTATIVE = frozenset({"add", "multiply", "maximum", "minimum", "and", "or", "xor", "after-all"})
 
 
+@functools.lru_cache(maxsize=1024)
 def kind_of(opcode: str) -> str:
     """The kind of an HLO or StableHLO opcode; `other` if we do not know it."""
     if opcode in _KINDS:
@@ -64,6 +71,13 @@ def kind_of(opcode: str) -> str:
     return _KINDS.get(plain) or _KINDS.get(stem, "other")
 
 
-def dullness(opcode: str) -> int:
+def dullness(opcode: str) -> tuple[int, int]:
     """A sort key that puts first the ops that say most about a piece of a program."""
-    return _TELLING_FIRST.index(kind_of(opcode))
+    kind = "other" if opcode in ("partition-id", "replica-id") else kind_of(opcode)
+    return _TELLING_FIRST.index(kind), _EVERYDAY.get(opcode, 0)
+
+
+def telling_first(counts: Mapping[str, int]) -> list[str]:
+    """Opcodes, the most telling first. Parameters and constants are left out if others remain."""
+    opcodes = sorted(counts, key=lambda opcode: (dullness(opcode), -counts[opcode]))
+    return [each for each in opcodes if kind_of(each) not in ("parameter", "constant")] or opcodes

@@ -1,26 +1,25 @@
-"""What a box says about its instruction or group."""
+"""What a box says about its instruction."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from ..hlo import Computation, Instruction, Module, Shape
+from ..hlo import Instruction, Module, Shape
 from ..hlo.attributes import unquote
-from ..hlo.wording import counted
-from .grouping.groups import Group
-from .kinds import dullness, kind_of
+from .kinds import COMMON, telling_first
 from .scene import Span, clip, elide
 from .scopes import op_name
 
 _NUMBERING = re.compile(r"[._\d]*(?:\.clone[.\d]*)*")
+_KEY = re.compile(r"\[\\?'(\w+)\\?'\]")
 _TELLING_ATTRIBUTE = {
     "compare": "direction",
     "custom-call": "custom_call_target",
     "fft": "fft_type",
 }
-_COMMON = ("add", "multiply", "subtract", "convert", "bitcast", "broadcast", "reshape", "copy")
 _APPLIES = frozenset({"reduce", "reduce-window", "all-reduce", "reduce-scatter", "scatter", "map"})
 
 
@@ -28,7 +27,8 @@ def shape_text(shape: Shape, limit: int = 28) -> str:
     """The shape without its layout. A long tuple gives its length."""
     if not shape.is_tuple:
         return elide(str(shape).partition("{")[0], limit)
-    if len(shape.tuple_shapes) < limit // 4 and len(text := str(shape.without_layout())) <= limit:
+    few = len(list(itertools.islice(shape.leaves(), limit))) < limit // 4
+    if few and len(text := str(shape.without_layout())) <= limit:
         return clip(text, limit)
     return f"tuple of {len(shape.tuple_shapes):,}"
 
@@ -41,10 +41,8 @@ def instruction_rows(
     second = [Span(shape_text(instruction.shape), "detail")]
     opcode, name = instruction.opcode, instruction.name
     if opcode == "parameter":
-        path = op_name(instruction)
-        label = re.sub(r"\[\\?'(\w+)\\?'\]", r".\1", path) if "[" in path else name
         second.append(Span(f" arg {clip(instruction.payload, 8)}", "detail"))
-        return [[*first, Span(elide(label, 24), "title")], second]
+        return [[*first, Span(elide(parameter_label(instruction), 24), "title")], second]
     first.append(Span(elide(opcode, 26), "title"))
     detail = _detail(module, instruction)
     numbered = name.replace("_", "-").startswith(opcode) and _NUMBERING.fullmatch(name, len(opcode))
@@ -57,6 +55,12 @@ def instruction_rows(
     if constants := _folded_operands(instruction, folded):
         second.append(Span(" " + constants, "note"))
     return [first, second]
+
+
+def parameter_label(parameter: Instruction) -> str:
+    """Its place among a JAX function's arguments, as in `p.blocks[0].bias`, or else its name."""
+    path = op_name(parameter)
+    return _KEY.sub(r".\1", path) if "[" in path else parameter.name
 
 
 def _detail(module: Module, instruction: Instruction) -> str:
@@ -72,8 +76,8 @@ def _detail(module: Module, instruction: Instruction) -> str:
         return ""
     callee = module.computation(callees[0])
     if opcode == "fusion":
-        first, *others = (name for name, _ in _telling_ops(callee.instructions)[:2])
-        second = [name for name in others if name not in _COMMON and len(first + name) < 19]
+        first, *others = telling_first(Counter(each.opcode for each in callee.instructions))[:2]
+        second = [name for name in others if name not in COMMON and len(first + name) < 19]
         return clip(", ".join([first, *second]), 20)
     if opcode in _APPLIES and len(callee.instructions) == len(callee.parameters) + 1:
         return elide(callee.root.opcode, 16)
@@ -89,16 +93,6 @@ def _folded_operands(instruction: Instruction, folded: Mapping[str, str]) -> str
     return text if len(text) <= 16 else f"+{sum(map(bool, values))} const"
 
 
-def _telling_ops(instructions: Iterable[Instruction]) -> list[tuple[str, int]]:
-    """Opcodes with their counts: the most telling kind first, and everyday ops last in it."""
-    counts = Counter(each.opcode for each in instructions)
-    ops = sorted(
-        counts.items(),
-        key=lambda op: (dullness(op[0]), op[0] in _COMMON, op[0] == "convert", -op[1]),
-    )
-    return [op for op in ops if kind_of(op[0]) not in ("parameter", "constant")] or ops
-
-
 def instruction_tooltip(instruction: Instruction, folded: Mapping[str, str]) -> str:
     shape = instruction.shape
     lines = [instruction.name, f"{instruction.opcode}  {shape_text(shape, 90)}"]
@@ -109,32 +103,3 @@ def instruction_tooltip(instruction: Instruction, folded: Mapping[str, str]) -> 
     lines += [f"{key}: {name}" for key, name in instruction.callees[:4]]
     lines.append(op_name(instruction))
     return "\n".join(clip(line, 160) for line in lines if line)
-
-
-def _ops_in(computation: Computation, group: Group) -> list[tuple[str, int]]:
-    group.ops = group.ops or _telling_ops(computation[name] for name in group.members)
-    return group.ops
-
-
-def group_title(computation: Computation, group: Group) -> str:
-    """The scope's name, or for a stretch of instructions its most telling op."""
-    if group.label:
-        return elide(group.label, 24)
-    ops = _ops_in(computation, group)
-    return clip(f"{ops[0][1]:,}× {ops[0][0]}", 24)
-
-
-def group_size(group: Group) -> str:
-    if group.direction and group.direction != group.label:
-        return f"{len(group.members):,} {group.direction}"
-    return ("" if group.label else "of ") + counted(len(group.members), "op")
-
-
-def group_tooltip(computation: Computation, group: Group) -> str:
-    ops = _ops_in(computation, group)
-    lines = [
-        group.scope or group.label or f"{group.members[0]} and what follows",
-        ", ".join(filter(None, [counted(len(group.members), "instruction"), group.direction])),
-        ", ".join(f"{count:,} {opcode}" for opcode, count in ops[:6]) + (", …" if ops[6:] else ""),
-    ]
-    return "\n".join(clip(line, 160) for line in lines)

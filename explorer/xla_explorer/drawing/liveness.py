@@ -1,27 +1,47 @@
-"""Which instructions are not dead code."""
+"""Which instructions are dead code."""
 
 from __future__ import annotations
 
-from ..hlo import Computation, Instruction
-from .excerpts import control_predecessors
-from .identity_cache import per_object
+from ..hlo import Computation, Instruction, Module
+from .edges import control_predecessors
+from .identity_cache import cached_by_identity
 
-_EFFECTS = frozenset({"infeed", "outfeed", "send", "send-done", "recv", "recv-done"})
-_CALLERS = frozenset({"call", "while", "conditional"})
+_EFFECTS = frozenset(
+    {"infeed", "outfeed", "send", "send-done", "recv", "recv-done", "rng-get-and-update-state"}
+)
 
 
-@per_object
-def live_names(computation: Computation) -> frozenset[str]:
-    """The root, whatever has a side effect, and all that those depend on."""
-    live = set(computation.reachable)
+def dead_names(module: Module, computation: Computation) -> frozenset[str]:
+    """What neither the root nor any side effect depends on."""
+    if len(computation.reachable) == len(computation.instructions):
+        return frozenset()
+    live: set[str] = set()
+    dead = []
     for instruction in reversed(computation.instructions):
         name = instruction.name
-        if name not in computation.reachable and (name in live or _has_effect(instruction)):
-            live.update((name,), instruction.operand_names, control_predecessors(computation, name))
-    return frozenset(live)
+        if name in computation.reachable:
+            continue
+        calls_effect = any(callee in _effectful(module) for _, callee in instruction.callees)
+        if name in live or calls_effect or _has_effect(instruction):
+            live.update(instruction.operand_names, control_predecessors(computation, name))
+        else:
+            dead.append(name)
+    return frozenset(dead)
 
 
 def _has_effect(instruction: Instruction) -> bool:
-    if instruction.opcode in _CALLERS:
-        return any(leaf.is_token for leaf in instruction.shape.leaves())
     return instruction.opcode in _EFFECTS or "has_side_effect=true" in instruction.attribute_text
+
+
+@cached_by_identity
+def _effectful(module: Module) -> set[str]:
+    """The computations that have a side effect, or call one that has."""
+    waiting = [
+        each.name for each in module.computations if any(map(_has_effect, each.instructions))
+    ]
+    found = set(waiting)
+    while waiting:
+        callers = set(module.call_graph.callers(waiting.pop())) - found
+        found |= callers
+        waiting += callers
+    return found

@@ -11,7 +11,7 @@ from .layout.columns import lay_out_columns, plan_columns
 from .layout.long_links import cut_long_links
 from .layout.with_graphviz import lay_out
 from .scene import Scene, elide
-from .scene_builder import Stage
+from .scene_builder import SceneBuilder
 from .view import Overlay, View
 
 _FIRST_VIEW = View()
@@ -24,13 +24,13 @@ def render(module: Module, view: View = _FIRST_VIEW, overlay: Overlay = _NO_OVER
     computation = view.computation_in(module)
     with paused_collector():  # Its passes over a large module would cost as much as this does.
         outline = outline_for(computation, view)
-        stage = Stage(module, computation, outline, view, overlay)
-    scene = stage.scene
+        built = SceneBuilder(module, computation, outline, view, overlay)
+    scene = built.scene
     scene.heading = _heading(module, computation, view)
     if outline.groups and outline.columns is None:
         # Planned with every group closed, so that a group stays in its column when it opens.
         plain = not (scene.frames or view.unfolded or overlay.marks)
-        closed = stage if plain else Stage(module, computation, outline, View(), Overlay())
+        closed = built if plain else SceneBuilder(module, computation, outline, View(), Overlay())
         outline.columns = plan_columns(closed.scene)
     arrange(scene, outline.columns)
     if view.path:
@@ -40,7 +40,7 @@ def render(module: Module, view: View = _FIRST_VIEW, overlay: Overlay = _NO_OVER
             scene.notices.append(f"No path leads from {one} to {other}, or back.")
     elif view.focus or not outline.columns:
         scene.start = view.focus or computation.root.name
-    return Drawing(scene, stage.box_of, (module, view, overlay))
+    return Drawing(scene, built.box_of, (module, view, overlay))
 
 
 def _heading(module: Module, computation: Computation, view: View) -> str:

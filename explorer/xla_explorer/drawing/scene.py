@@ -65,11 +65,11 @@ class Area:
 @dataclass(eq=False, kw_only=True)
 class Box(Area):
     kind: str
-    """A kind of op, or `group`."""
+    """A kind of op, which gives its colour."""
     rows: list[list[Span]]
     tooltip: str = ""
     states: list[str] = field(default_factory=list)
-    """Any of `root`, `dimmed`, `caller`, `centre`, a direction and a mark."""
+    """Any of `group`, `root`, `dimmed`, `caller`, `centre`, a direction and a mark."""
     heat: float | None = None
     cut_in: dict[str, str] = field(default_factory=dict)
     """The other ends of the incoming edges that are not drawn, each id with a label."""
@@ -81,9 +81,13 @@ class Box(Area):
         return "".join(span.text for span in self.rows[0])
 
     @property
+    def is_group(self) -> bool:
+        return "group" in self.states
+
+    @property
     def indent(self) -> float:
         """The room left of the first row's text, for the sign that says that it opens."""
-        return ICON if self.kind == "group" or "caller" in self.states else 0
+        return ICON if self.is_group or "caller" in self.states else 0
 
     def badges(self) -> list[str]:
         """The text of the badges at the end of the first and second rows; empty where none."""

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..hlo import Computation, Module
 from . import labels
-from .excerpts import control_predecessors
+from .edges import all_edges, control_predecessors, edges_into
+from .group_labels import GroupLabels
 from .grouping.groups import Group
 from .grouping.outline import Outline
 from .kinds import COMMUTATIVE, kind_of
-from .liveness import live_names
+from .liveness import dead_names
 from .scene import Box, Frame, Link, Scene, Span, clip, elide
 from .view import MARKS, Overlay, View
 
@@ -19,7 +21,7 @@ _NUMBERED_OPERANDS = 6
 _REDUCERS = ("reduce", "reduce-window")
 
 
-class Stage:
+class SceneBuilder:
     """A scene that is not yet laid out, and the box that holds each instruction."""
 
     def __init__(
@@ -32,6 +34,8 @@ class Stage:
     ) -> None:
         self._module, self._computation, self._outline = module, computation, outline
         self._view, self._overlay = view, overlay
+        self._group_labels = GroupLabels(module, computation)
+        self._dimmed = dead_names(module, computation) | overlay.dimmed
         self._folded = self._constants_to_fold()
         self.scene = Scene(computation.name, legend=overlay.legend if overlay.heat else None)
         self.box_of: dict[str, str] = {}
@@ -58,24 +62,23 @@ class Stage:
                 if child not in self._folded:
                     self._add(self._instruction_box(child), frame, [child])
             elif child.id in self._view.expanded:
-                title = [
-                    Span(labels.group_title(self._computation, child), "title"),
-                    Span(" " + labels.group_size(child), "detail"),
-                ]
+                label = self._group_labels.label(child)
+                title = [Span(label.title, "title"), Span(f" {label.size}", "detail")]
                 self.scene.frames[child.id] = Frame(id=child.id, frame=frame, title=title)
                 self._add_children(child, child.id)
             else:
                 self._add(self._group_box(child), frame, child.members)
 
     def _add(self, box: Box, frame: str | None, members: Sequence[str]) -> None:
-        overlay, live = self._overlay, live_names(self._computation)
+        overlay = self._overlay
         box.frame = frame
         if overlay.heat:
             box.heat = _hottest(overlay.heat.get(name) for name in members)
-        if marks := {overlay.marks[name] for name in members if name in overlay.marks}:
+        marks = set(filter(None, map(overlay.marks.get, members)))
+        if marks:
             mixed = "error" if "error" in marks else "changed"
             box.states.append(min(marks) if len(marks) == 1 else mixed)
-        if "error" not in marks and all(n in overlay.dimmed or n not in live for n in members):
+        if "error" not in marks and self._dimmed.issuperset(members):
             box.states.append("dimmed")
         self.scene.boxes[box.id] = box
         self.box_of.update(dict.fromkeys(members, box.id))
@@ -100,50 +103,52 @@ class Stage:
                 box.rows.append([Span(elide(name, 32), "detail")])
         if note := overlay.notes.get(name):
             box.rows.append([Span(clip(note, 32), "note")])
-        if (mark := overlay.marks.get(name)) in MARKS:
+        if mark := overlay.marks.get(name):
             # A sign as well as a colour, for readers who cannot tell red from green.
-            box.rows[0].insert(0, Span("+−~!"[MARKS.index(mark)] + " ", "title"))
+            box.rows[0].insert(0, Span(f"{MARKS[mark]} ", "title"))
         return box
 
     def _group_box(self, group: Group) -> Box:
+        label = self._group_labels.label(group)
+        rows = [[Span(label.title, "title")], [Span(label.size, "detail")]]
+        if label.detail:
+            rows.append([Span(label.detail, "detail")])
         return Box(
             id=group.id,
-            kind="group",
-            rows=[
-                [Span(labels.group_title(self._computation, group), "title")],
-                [Span(labels.group_size(group), "detail")],
-            ],
-            tooltip=labels.group_tooltip(self._computation, group),
-            states=[group.direction] if group.direction else [],
+            kind=label.kind,
+            rows=rows,
+            tooltip=label.tooltip,
+            states=["group", group.direction] if group.direction else ["group"],
         )
 
     def _add_links(self) -> None:
-        computation, boxes, box_of = self._computation, self.scene.boxes, self.box_of
+        computation = self._computation
+        if len(self._outline.top.members) == len(computation.instructions):
+            data, control = all_edges(computation)
+        else:
+            data, control = edges_into(computation, self._outline.top.members)
+            self._add_badges_out_of_excerpt()
+        box_of = {**self.box_of, **dict.fromkeys(self._folded)}.get
         links: dict[tuple[str, str], Link] = {}
-        partial = len(self._outline.top.members) < len(computation.instructions)
-        for name, target in box_of.items():
-            if name in self._folded:
-                continue
-            operands = computation[name].operand_names
-            for index, operand in enumerate((*operands, *control_predecessors(computation, name))):
-                source = box_of.get(operand)
-                if operand in self._folded or source == target:
-                    continue
-                if source is None:
-                    boxes[target].cut_in[operand] = elide(operand, 60)
-                elif link := links.get((source, target)):
-                    link.weight += 1
-                else:
-                    links[source, target] = Link(source, target, control=index >= len(operands))
-            if partial:
-                outside = (
-                    user for user in computation.users[name] if user not in self._outline.home
-                )
-                boxes[target].cut_out.update((user, elide(user, 60)) for user in outside)
+        for edges in (data, control):
+            ends = zip(map(box_of, edges.sources), map(box_of, edges.targets), strict=True)
+            for (source, target), weight in Counter(ends).items():
+                if source is not None and target is not None and source != target:
+                    link = Link(source, target, weight=weight, control=edges is control)
+                    links.setdefault((source, target), link)
         for link in links.values():
             if link.target in computation and not link.control:
                 link.label = self._operand_numbers(link)
         self.scene.links = list(links.values())
+
+    def _add_badges_out_of_excerpt(self) -> None:
+        computation, inside = self._computation, self._outline.home
+        for name, box_id in self.box_of.items():
+            if name not in self._folded:
+                box = self.scene.boxes[box_id]
+                before = *computation[name].operand_names, *control_predecessors(computation, name)
+                for ends, others in ((box.cut_in, before), (box.cut_out, computation.users[name])):
+                    ends.update((each, elide(each, 60)) for each in others if each not in inside)
 
     def _operand_numbers(self, link: Link) -> str:
         """Which operands of its target a link is, where the order matters."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Shape
-from .child_process import REGEX
-from .identity_cache import per_object
+from .child_process import REGEX, ChildFailure
+from .identity_cache import cached_by_identity
 from .scopes import op_name
 
 REGEX_SECONDS = 3.0
@@ -31,7 +31,7 @@ class Hit(NamedTuple):
     """The instruction's `op_name`; empty if it has none."""
 
 
-@per_object
+@cached_by_identity
 def index_of(module: Module) -> list[Hit]:
     """Every instruction, the entry's first."""
     texts: dict[int, str] = {}
@@ -85,9 +85,7 @@ def _by_regex(pattern: str, texts: list[str]) -> set[str]:
     # In another process, because nothing can interrupt a pattern that backtracks without end.
     try:
         return {texts[index] for index in REGEX.ask([pattern, texts], REGEX_SECONDS)}
-    except ExplorerError as error:
-        if error.code == Code.CANCELLED:
-            raise
+    except ChildFailure as error:
         if error.code == Code.INVALID_ARGUMENT:
             raise ExplorerError(f"/{pattern}/ is not a regular expression: {error}.") from None
         advice = "Nested repeats such as (a+)+ can run for ever."

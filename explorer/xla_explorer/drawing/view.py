@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from ..errors import ExplorerError
 from ..hlo import Computation, Module
 
-MARKS = ("added", "removed", "changed", "error")
+MARKS = {"added": "+", "removed": "−", "changed": "~", "error": "!"}
+"""Each mark with its sign."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import engine
+from ..drawing import box_of
 from ..errors import Code, ExplorerError
 from .examples import EXAMPLES
 from .jobs import describe_error
@@ -164,7 +165,7 @@ class Screen:
             return {}
         computation, instruction = selection
         here = computation is self.bench.computation_shown
-        box = self.picture.drawing.box_of(instruction.name) if here else None
+        box = box_of(self.picture.drawing, instruction.name) if here else None
         return {"computation": computation.name, "name": instruction.name, "box": box}
 
 

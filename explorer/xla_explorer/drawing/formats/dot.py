@@ -31,7 +31,7 @@ def to_dot(scene: Scene) -> str:
     # Numbered, since a name could hold a colon, which in an edge would mean a port.
     node = {each: f"n{number}" for number, each in enumerate(scene.boxes)}
     for box in scene.boxes.values():
-        colour = COLOURS.get(box.kind, COLOURS["other"])
+        colour = COLOURS[box.kind]
         graphs[box.frame].node(
             node[box.id],
             _literal(*("".join(span.text for span in row) for row in box.rows)),

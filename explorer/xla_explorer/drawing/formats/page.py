@@ -13,6 +13,7 @@ from ... import resources
 from ...hlo import Computation, Instruction, Module
 from ...hlo.explain import explain
 from ...progress import report
+from ..drawing import box_of
 from ..excerpts import outline_for
 from ..rendering import render
 from ..scene import printable
@@ -132,8 +133,8 @@ def _computation(
         for name in (child for child in group.children if isinstance(child, str)):
             entry = instructions[name] = _instruction(module, computation[name])
             entry["view"] = number[group.id]
-            if drawing.box_of(name) != name:
-                entry["box"] = drawing.box_of(name)
+            if box_of(drawing, name) != name:
+                entry["box"] = box_of(drawing, name)
     return {
         "name": computation.name,
         "views": views,

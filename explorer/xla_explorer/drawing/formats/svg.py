@@ -137,11 +137,9 @@ def _frame_title(frame: Frame) -> str:
 
 
 def _box(box: Box) -> str:
-    colour = COLOURS.get(box.kind, _LINE)
+    colour = COLOURS[box.kind]
     outline = next((_STATE_COLOURS[s] for s in reversed(box.states) if s in _STATE_COLOURS), colour)
-    fill = tint(
-        outline if box.kind == "group" else colour, 0.08 if box.kind == "parameter" else 0.18
-    )
+    fill = tint(outline if box.is_group else colour, 0.08 if box.kind == "parameter" else 0.18)
     classes = " ".join(["xe-node", f"xe-kind-{box.kind}", *(f"xe-is-{s}" for s in box.states)])
     extra = ' opacity="0.55"' if "dimmed" in box.states else ""
     if box.heat is not None:
@@ -154,10 +152,10 @@ def _box(box: Box) -> str:
     parts = [
         f'<g class="{classes}" data-id="{_attribute(box.id)}"{extra}>',
         f"<title>{escape(box.tooltip, quote=False)}</title>",
-        _rect(box, f'class="xe-under" {paint}', 2.5) if box.kind == "group" else "",
+        _rect(box, f'class="xe-under" {paint}', 2.5) if box.is_group else "",
         _rect(box, f'class="xe-body" {paint}'),
     ]
-    if box.kind == "group":
+    if box.is_group:
         parts.append(_sign(box.x + PADDING - 1, box.y + 4, "open", "m2.5 5.5h6m-3 -3v6"))
     elif "caller" in box.states:
         parts.append(_sign(box.x + PADDING - 1, box.y + 4, "enter", "m4 2.5l3.2 3l-3.2 3"))

@@ -6,15 +6,17 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...hlo import Computation, Instruction
-from ..identity_cache import per_object
-from ..scopes import Scope, op_name, scope_path
-from .groups import MAX_CHILDREN, Child, Group, bounded, by_scope, hoist
+from ..identity_cache import cached_by_identity
+from .bounding import Bounder
+from .by_scope import by_scope, hoist, scope_paths
+from .groups import MAX_CHILDREN, Child, Group
 
 READABLE = 60
 """The most boxes that a reader can take in at once."""
 # Lowering adds broadcasts to what a user built, and those alone should not hide it in groups.
 _WITH_BROADCASTS = 75
 _FEW_PARAMETERS = 3
+_WIDE_ROW = 6
 
 
 @dataclass(eq=False)
@@ -35,7 +37,7 @@ class Outline:
             name = group.id
 
 
-@per_object
+@cached_by_identity
 def outline_of(computation: Computation) -> Outline:
     kept = [computation.root.name]
     if len(computation.parameters) <= _FEW_PARAMETERS:
@@ -51,21 +53,49 @@ def outline_part(
     large = len(computation.instructions) > READABLE
     foldable = _foldable(computation, instructions, present, kept) if large else {}
     names = [each.name for each in instructions if each.name not in foldable]
+    children = _grouped(computation, names, kept) or _ungrouped(computation, names, kept)
+    outline = Outline(Group("", "", children, id=f"group:{computation.name}"), foldable)
+    _register_groups(computation, outline)
+    _house_constants(computation, outline)
+    return outline
+
+
+def _grouped(computation: Computation, names: list[str], kept: Collection[str]) -> list[Child]:
+    """The top level of groups, or nothing if `names` can be read without."""
+    if len(names) <= READABLE:
+        return []
+    order = _order(computation, names)
+    unused = _unused_parameters(computation, set(names), kept)
+    inner = [name for name in order if name not in kept and name not in unused]
+    scoped = hoist(by_scope(inner, scope_paths(computation, order, kept)))
+    ops = sum(computation[name].opcode != "broadcast" for name in names)
+    only_broadcasts_crowd = ops <= READABLE and len(names) <= _WITH_BROADCASTS
+    if only_broadcasts_crowd and len(scoped) > MAX_CHILDREN and not unused:
+        return []
+    bounded = Bounder(computation, order).bounded
+    spare = bounded([Group("unused parameters", "", [*unused])]) if unused else []
+    return [*spare, *bounded(scoped, top=True), *dict.fromkeys(kept)]
+
+
+def _ungrouped(computation: Computation, names: list[str], kept: Collection[str]) -> list[Child]:
+    """Each instruction alone, but for a wide row of one tuple's elements that all go one way."""
+    rows: dict[object, list[Child]] = {}
     # Where Graphviz has a choice, it puts boxes from left to right in the order that it met them.
     numbers = {each.name: number for number, each in enumerate(computation.parameters)}
-    children: list[Child] = [*sorted(names, key=lambda name: numbers.get(name, len(numbers)))]
-    if len(names) > READABLE:
-        order = _order(computation, names)
-        position = {name: index for index, name in enumerate(order)}
-        unused = _unused_parameters(computation, present, kept)
-        inner = [name for name in order if name not in kept and name not in unused]
-        scoped = hoist(by_scope(inner, _paths(computation, order, kept)))
-        ops = sum(computation[name].opcode != "broadcast" for name in names)
-        if len(scoped) <= MAX_CHILDREN or unused or ops > READABLE or len(names) > _WITH_BROADCASTS:
-            children = [*bounded(scoped, position, top=True), *dict.fromkeys(kept)]
-            if unused:
-                children[:0] = bounded([Group("unused parameters", "", [*unused])], position)
-    outline = Outline(Group("", "", children, id=f"group:{computation.name}"), foldable)
+    for name in sorted(names, key=lambda name: numbers.get(name, len(numbers))):
+        instruction = computation[name]
+        unpacks = instruction.opcode == "get-tuple-element" and name not in kept
+        key = (instruction.operand_names, computation.users[name]) if unpacks else name
+        rows.setdefault(key, []).append(name)
+    return [
+        child
+        for row in rows.values()
+        for child in ([Group("", "", row)] if len(row) >= _WIDE_ROW else row)
+    ]
+
+
+def _register_groups(computation: Computation, outline: Outline) -> None:
+    """Give each group an id that no other group or instruction has, and note what is in it."""
     for parent, child in outline.top.descendants():
         if isinstance(child, Group):
             stem = f"{parent.id}/{child.label or 'part'}{child.direction and ':'}{child.direction}"
@@ -75,8 +105,6 @@ def outline_part(
                 child.id = f"{stem}~{count}"
             outline.groups[child.id] = child
         outline.home[child.id if isinstance(child, Group) else child] = parent
-    _house_constants(computation, outline)
-    return outline
 
 
 def _unused_parameters(
@@ -141,24 +169,3 @@ def _order(computation: Computation, names: Sequence[str]) -> list[str]:
                 del waiting[operand]
         order.append(name)
     return [*waiting, *order]
-
-
-def _paths(
-    computation: Computation, order: Sequence[str], kept: Collection[str]
-) -> dict[str, tuple[Scope, ...]]:
-    """Each instruction's scopes. One that has none joins its first user, or else an operand."""
-    paths: dict[str, tuple[Scope, ...]] = {}
-    for name in order:
-        instruction = computation[name]
-        # A parameter's op_name is its place in a pytree, not a scope.
-        if instruction.opcode != "parameter" and name not in kept:
-            paths[name] = scope_path(op_name(instruction))
-    if sum(map(bool, paths.values())) * 4 >= len(paths):
-        for name in reversed(order):
-            if not paths.get(name) and name not in kept:
-                paths[name] = next(filter(None, map(paths.get, computation.users[name])), ())
-        for name in order:
-            if not paths.get(name) and name not in kept:
-                operands = computation[name].operand_names
-                paths[name] = next(filter(None, map(paths.get, operands)), ())
-    return {name: paths.get(name, ()) for name in order}

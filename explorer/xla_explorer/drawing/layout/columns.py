@@ -10,7 +10,9 @@ from ..scene import Area, Box, Link, Point, Scene
 from .long_links import cut, cut_long_links, ranks
 from .with_graphviz import lay_out
 
-_ROWS = 8
+# Heights in lines of text. A column holds eight boxes of two lines, or six of three.
+_LINES_IN_A_COLUMN = 30
+_LINES_BETWEEN_ROWS = 1.7
 _MOST_COLUMNS = 4
 _LANES = 2
 _LANE = 5
@@ -22,10 +24,15 @@ def plan_columns(closed: Scene) -> dict[str, int]:
     """A column for each box of a scene whose groups are all closed. Empty if it needs none."""
     rank = ranks(closed.boxes, closed.links)
     rows = max(rank.values()) + 1
-    groups = sum(box.kind == "group" for box in closed.boxes.values())
-    if rows <= _ROWS or len(rank) > 1.6 * rows or groups * 5 < len(rank):
+    groups = sum(box.is_group for box in closed.boxes.values())
+    lines = dict.fromkeys(rank.values(), 0.0)
+    for each, row in rank.items():
+        box = closed.boxes[each]
+        # The plan is kept, so an overlay's notes on instructions must not affect it.
+        lines[row] = max(lines[row], (len(box.rows) if box.is_group else 2) + _LINES_BETWEEN_ROWS)
+    count = min(math.ceil(sum(lines.values()) / _LINES_IN_A_COLUMN), _MOST_COLUMNS)
+    if count == 1 or len(rank) > 1.6 * rows or groups * 5 < len(rank):
         return {}
-    count = min(math.ceil(rows / _ROWS), _MOST_COLUMNS)
     height = math.ceil(rows / count)
     return {each: row // height for each, row in rank.items()}
 

@@ -99,7 +99,7 @@ def cut_long_links(scene: Scene, wrapped: bool = False) -> None:
         source, target = scene.boxes[link.source], scene.boxes[link.target]
         if source.column != target.column:
             continue
-        if "group" in (source.kind, target.kind):
+        if source.is_group or target.is_group:
             wanted = span(link) <= (1 if wrapped else _SHORT_BETWEEN_GROUPS)
         else:
             wanted = span(link) <= max(_ALWAYS_SHORT, hidden_left)

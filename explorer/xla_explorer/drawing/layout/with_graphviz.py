@@ -8,8 +8,8 @@ import math
 from collections import Counter
 from typing import Any
 
-from ...errors import Code, ExplorerError
-from ..child_process import GRAPHVIZ
+from ...errors import Code
+from ..child_process import GRAPHVIZ, ChildFailure
 from ..scene import HEADER, Link, Point, Scene
 from .simple import join, stack
 
@@ -32,11 +32,9 @@ def lay_out(scene: Scene, tight: bool = False) -> None:
     try:
         geometry = _geometry(_source(scene, tight))
         if geometry is None:
-            raise ExplorerError(f"it took more than {TIMEOUT_SECONDS:g} s", Code.DEADLINE_EXCEEDED)
+            raise ChildFailure(f"it took more than {TIMEOUT_SECONDS:g} s", Code.DEADLINE_EXCEEDED)
         _read(scene, json.loads(geometry))
-    except ExplorerError as error:
-        if error.code == Code.CANCELLED:
-            raise
+    except ChildFailure as error:
         stack(scene)
         scene.notices.append(f"This is a simple layout, because Graphviz gave none: {error}.")
 
@@ -47,7 +45,7 @@ def _geometry(source: str) -> str | None:
     # Equal fusions, and one graph under several overlays, have the same source.
     try:
         return str(GRAPHVIZ.ask(source, TIMEOUT_SECONDS))
-    except ExplorerError as error:
+    except ChildFailure as error:
         if error.code != Code.DEADLINE_EXCEEDED:
             raise
         return None
@@ -132,7 +130,7 @@ def _read(scene: Scene, graph: dict[str, Any]) -> None:
         box.x, box.y = x - box.width / 2, y - box.height / 2
     for index, frame in enumerate(scene.frames.values()):
         if "bb" not in found.get(f"cluster{index}", ()):
-            raise ExplorerError("it lost a group", Code.INTERNAL)
+            raise ChildFailure("it lost a group", Code.INTERNAL)
         x0, y0, x1, y1 = map(float, found[f"cluster{index}"]["bb"].split(","))
         frame.x, frame.y, frame.width, frame.height = x0 - left, top - y1, x1 - x0, y1 - y0
     routes = {int(edge["id"]): edge.get("pos", "") for edge in graph.get("edges", ())}
