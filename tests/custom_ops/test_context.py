@@ -92,6 +92,13 @@ def test_a_host_memory_input_must_be_a_constant():
         use(lambda context: None, host_memory=[0])
 
 
+def test_inputs_of_two_computations_are_refused():
+    op = xe.custom_op("Op")(lambda context: context.define_node(SAME, [0], [VECTOR]))
+    x, y = (xe.UserComputation(name).parameter(0, "f32[3]") for name in "ab")
+    with pytest.raises(xe.ExplorerError, match="belongs to another computation"):
+        op(x, y)
+
+
 def test_get_attr():
     context = context_of(count=3, on=True, rates=[0.5], T=np.float32, mode="fast")
     assert context.get_attr("count") == context.get_attr("count", int) == 3

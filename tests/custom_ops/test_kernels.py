@@ -136,7 +136,8 @@ def test_a_kernel_serves_a_jax_function_that_calls_it():
 
 def test_a_defined_op_in_python_is_one_custom_call_that_survives_saving(tmp_path):
     c = xe.UserComputation()
-    head, tail = define_split()(c.parameter(0, "f32[3]", "x"), at=2, name="cut")
+    head, tail = define_split()(c.parameter(0, "f32[3]", "x"), at=2, name="cut", metadata="a/cut")
+    assert {each.metadata["op_name"] for each in c.requests[1:]} == {"a/cut"}
     c.tuple(head, tail)
     assert [each.op for each in c.requests].count("custom_call") == 1
     xe.save(c, tmp_path / "saved.json")

@@ -7,7 +7,8 @@ from xla_explorer.interop.graphdef.messages import parse_binary
 
 WITHOUT_A_CASE = """Assert CheckNumerics CheckNumericsV2 DebugIdentityV2 HostConst NoOp
 PlaceholderV2 Print PrintV2 RandomStandardNormal RandomUniform StatefulPartitionedCall StringFormat
-TopK While Case XlaCallModule XlaEinsum XlaSharding _Arg _FusedConv2D _FusedMatMul _Retval"""
+TopK While Case XlaCallModule XlaDynamicUpdateSlice XlaEinsum XlaSharding _Arg _FusedConv2D
+_FusedMatMul _Retval"""
 
 
 def test_every_op_agrees_with_tensorflow(tensorflow_python, tmp_path):

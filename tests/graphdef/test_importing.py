@@ -179,6 +179,15 @@ def test_results_are_inferred_past_control_inputs_and_stray_nodes():
     assert xe.import_graphdef(graph).requests[-1].name == "out"
 
 
+def test_the_results_of_a_traced_function_are_those_that_it_returns_in_order():
+    rest = node("dead", "Foo", "x") + const("k", 1) + node("Identity_10", "Identity", "k")
+    rest += node("Identity_2", "Identity", "y") + node("Identity", "Identity", "x")
+    rest += placeholder("y", [3])
+    traced = X.replace("attr", 'attr { key: "_user_specified_name" value { s: "x" } } attr', 1)
+    assert program(traced + rest).endswith("-> (f32[2], f32[3], s32[])")
+    assert "Foo, in dead" in str(refusal(X + rest))
+
+
 def test_args_and_retvals_are_ordered_by_index():
     graph = node("b", "_Arg", T="DT_FLOAT", index=1) + node("a", "_Arg", T="DT_INT32", index=0)
     graph += node("r1", "_Retval", "a", index=1) + node("r0", "_Retval", "b", index=0)
@@ -209,12 +218,27 @@ def test_ops_that_only_tensorflows_own_rewrites_emit():
     graph += const("b", [10, 1], "float32") + const("size", [1000])
     fused = {"strides": [1, 1, 1, 1], "padding": "VALID", "fused_ops": ["BiasAdd", "Relu"]}
     graph += node("conv", "_FusedConv2D", "x", "w", "b", **fused) + node("top", "TopK", "b", k=1)
+    graph += const("at", [1]) + node("put", "XlaDynamicUpdateSlice", "b", "top", "at")
     graph += node("random", "RandomUniform", "size", dtype="DT_FLOAT")
-    signature = xe.ModelSignature(outputs=["conv", "top", "random"])
+    signature = xe.ModelSignature(outputs=["conv", "put", "random"])
     with pytest.warns(UserWarning, match="differ from TensorFlow's"):
-        conv, top, random = xe.run(xe.import_graphdef(graph, signature), np.ones((1, 1, 1, 2)))
-    assert (conv.ravel().tolist(), top.tolist()) == ([13, 0], [10])
+        conv, put, random = xe.run(xe.import_graphdef(graph, signature), np.ones((1, 1, 1, 2)))
+    assert (conv.ravel().tolist(), put.tolist()) == ([13, 0], [10, 10])
     assert 0 <= random.min() < 0.1 < 0.9 < random.max() < 1
+
+
+def test_a_label_that_is_no_class_has_no_loss():
+    graph = placeholder("x", [2, 3]) + placeholder("labels", [2], "DT_INT32")
+    graph += node("loss", "SparseSoftmaxCrossEntropyWithLogits", "x", "labels")
+    loss, slope = xe.run(graph, np.zeros((2, 3)), [0, 3])
+    np.testing.assert_allclose(loss, [np.log(3), np.nan], rtol=1e-6)
+    assert np.isnan(slope).sum(1).tolist() == [0, 3]
+
+
+def test_3d_windows_that_tensorflow_would_shift_warn():
+    options = {"ksize": [1] * 5, "strides": [1, 3, 1, 1, 1], "padding": "SAME"}
+    with pytest.warns(UserWarning, match="y: its strides are so long"):
+        program(placeholder("x", [1, 3, 1, 1, 1]) + node("y", "MaxPool3D", "x", **options))
 
 
 def test_a_long_chain_does_not_recurse():
@@ -272,6 +296,8 @@ def test_load_takes_open_sizes_from_arguments_or_else_warns():
         xe.run(graph, np.ones((3, 3)))
     with pytest.raises(xe.ExplorerError, match=r"takes 1 argument \(x\), but got 2"):
         xe.run(graph, 1, 2)
+    with pytest.raises(xe.ExplorerError, match="argument for x is not a number or a regular"):
+        xe.run(graph, [[1], [1, 2]])
 
 
 def test_load_draws_unknown_ops_and_what_their_guessed_shapes_break():

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 import xla_explorer as xe
-from support.graphs import const, node, placeholder
+from support.graphs import const, function, library, node, placeholder
 
 GRAPH = placeholder("x", [-1, 2]) + node("a", "Foo", "x") + node("b", "Foo", "a")
 CONF = """# Two nodes of one type.
@@ -77,6 +78,8 @@ def test_bad_conf_files(tmp_path, text, cause):
         ({"custom_ops": {"z": "f32[]"}}, "declares the custom op z, but no node"),
         ({"custom_ops": ["y"]}, "needs a shape for y"),
         ({"key": "serving_default"}, "no signature named"),
+        ({"key": ["a"]}, "key is the name"),
+        ({"inputs": {"x": np.float32}}, "Expected a shape"),
         ({}, r"inputs=\{'x': 'f32\[1,2\]'\}"),
     ],
 )
@@ -101,6 +104,14 @@ def test_a_custom_node_overrides_a_built_in_op():
     graph = placeholder("x", [2]) + node("a", "Neg", "x") + node("b", "Neg", "a")
     c = xe.import_graphdef(graph, xe.ModelSignature(custom_ops={"a": "f32[4]"}))
     assert [each.op for each in c.requests] == ["parameter", "custom_call", "negate"]
+
+
+def test_a_custom_node_is_not_confused_with_its_namesake_in_a_function():
+    graph = placeholder("x", [2]) + node("n", "Foo", "x") + node("y", "f", "n")
+    graph += library(function("f", "a", {"r": "n:y:0"}, node("n", "Neg", "a")))
+    xe.kernel("Foo", lambda x: x + 1)
+    c = xe.import_graphdef(graph, xe.ModelSignature(custom_ops={"n": "f32[2]"}))
+    assert xe.run(c, [1, 2]).tolist() == [-2, -3]
 
 
 def test_an_empty_info_file(tmp_path):

@@ -56,7 +56,7 @@ unary("ZerosLike OnesLike Identity StopGradient Snapshot PreventGradient DeepCop
 unary("Shape Size Rank GuaranteeConst DebugGradientIdentity", ANY)
 unary("Real Imag ComplexAbs Angle Conj", ["complex64"])
 unary("LogicalNot", ["bool"])
-unary("Invert", INTEGERS)
+unary("Invert PopulationCount", INTEGERS)
 binary("Add AddV2 Sub Mul SquaredDifference", FLOATS + INDICES + COMPLEX, special=True)
 binary("Maximum Minimum Equal NotEqual Less LessEqual Greater GreaterEqual", NUMBERS, special=True)
 binary("RealDiv DivNoNan MulNoNan Xdivy Xlogy Xlog1py Atan2", WIDE, special=True)

@@ -93,11 +93,12 @@ def _(op):
     return getattr(raw, op)(tensor=x(sizes, dtype), indices=indices, updates=updates)
 
 
-@case("UnsortedSegmentSum")
+@case("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin")
 def _(op):
     sizes = shape(1)
     segments = x(sizes[: between(1, len(sizes))], "int32", -1, 3)
-    return raw.UnsortedSegmentSum(data=x(sizes), segment_ids=segments, num_segments=4)
+    data = x(sizes, pick(WIDE + INDICES))
+    return getattr(raw, op)(data=data, segment_ids=segments, num_segments=4)
 
 
 @case("OneHot")
@@ -138,6 +139,24 @@ def _(op):
     batch, axis = random.sample(range(len(sizes)), 2)
     lengths = x([sizes[batch]], pick(INDICES), 0, sizes[axis])
     return raw.ReverseSequence(input=x(sizes), seq_lengths=lengths, seq_dim=axis, batch_dim=batch)
+
+
+@case("Where")
+def _(op):
+    return raw.Where(condition=values(shape(), pick(["bool", "int32", "float32"]), -1, 1))
+
+
+@case("LowerBound UpperBound")
+def _(op):
+    dtype = pick(WIDE + INDICES)
+    rows, sought = np.sort(values([2, between(1, 5)], dtype)), x([2, between(0, 4)], dtype)
+    return getattr(raw, op)(sorted_inputs=feed(rows), values=sought, out_type=pick(INDICES))
+
+
+@case("Bucketize")
+def _(op):
+    data = x(shape(), pick(WIDE + INDICES), special=True)
+    return raw.Bucketize(input=data, boundaries=pick([[], [0.0], [-1.0, 0.5, 0.5, 2.0]]))
 
 
 @case("ListDiff")

@@ -157,11 +157,27 @@ def _(op):
     return raw.LRN(input=x([2, 2, 2, 6]), **pick([options, {}]))
 
 
-@case("ResizeBilinear ResizeNearestNeighbor")
+@case("ResizeBilinear ResizeBicubic ResizeNearestNeighbor")
 def _(op):
     options = pick([{}, {"align_corners": True}, {"half_pixel_centers": True}])
     images = x([2, between(1, 9), between(1, 9), 2], pick(["float32", "uint8"]))
     return getattr(raw, op)(images=images, size=[between(1, 14), between(1, 14)], **options)
+
+
+@case("ExtractImagePatches")
+def _(op):
+    options = {key: [1, between(1, 3), between(1, 3), 1] for key in ("ksizes", "strides", "rates")}
+    images = x([2, between(5, 9), between(5, 9), 2], pick(["float32", "uint8"]))
+    return raw.ExtractImagePatches(images=images, padding=pick(["SAME", "VALID"]), **options)
+
+
+@case(" ".join(kind + n for kind in ("FFT", "IFFT", "RFFT", "IRFFT") for n in ("", "2D", "3D")))
+def _(op):
+    rank = int(op[-2]) if op.endswith("D") else 1
+    lengths = [between(2, 5) for _ in range(rank)]
+    data = x([*shape(0, 1, empty=False), *(n + between(0, 1) for n in lengths)], "float32", -1, 1)
+    data = data if op.startswith("R") else tf.complex(data, x(data.shape, "float32", -1, 1))
+    return getattr(raw, op)(input=data, **({"fft_length": lengths} if "R" in op else {}))
 
 
 @case("SpaceToDepth DepthToSpace")

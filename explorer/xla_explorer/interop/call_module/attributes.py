@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
-from ...hlo.element_types import ELEMENT_TYPES, element_type_of
+from ..shapes import element_type_name
 
 OLDEST_VERSION = 2
 NEWEST_VERSION = 10
@@ -132,7 +132,7 @@ def check_version(version: Any, oldest: int) -> None:
 def as_list(name: str, value: Any) -> list[Any]:
     if value is None:
         return []
-    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+    if isinstance(value, str | bytes | Mapping) or not np.iterable(value):
         raise ExplorerError(f"{name} is a list; got a {type(value).__name__}. Put it in brackets.")
     return list(value)
 
@@ -169,23 +169,19 @@ def _read_code(module: Any) -> str | bytes:
             f"module is StableHLO as text or bytecode; got a {type(module).__name__}. "
             "xe.export_call_module(source) makes all the attributes from any source."
         )
-    return module.removeprefix("\ufeff")
+    # Through bytes, since MLIR's parser cannot take a lone surrogate.
+    return module.encode(errors="replace").decode("utf-8-sig")
 
 
 def _read_type(number: int, entry: Any) -> str:
     entry = getattr(entry, "as_datatype_enum", entry)
-    if isinstance(entry, str) and entry in ELEMENT_TYPES:
-        return entry
-    if _is_integer(entry) and entry in _TENSORFLOW_DATA_TYPES:
-        return _TENSORFLOW_DATA_TYPES[entry]
-    try:
-        if entry is not None:  # NumPy reads None as float64.
-            return element_type_of(entry).name
-    except (TypeError, ValueError, ExplorerError):
-        pass
-    raise ExplorerError(
-        f"Tout[{number}] is {entry!r}, which is not an element type such as 'f32' or np.float32."
-    )
+    name = _TENSORFLOW_DATA_TYPES.get(entry) if _is_integer(entry) else element_type_name(entry)
+    if name is None:
+        raise ExplorerError(
+            f"Tout[{number}] is {entry!r}, which is not an element type such as 'f32' or "
+            "np.float32."
+        )
+    return name
 
 
 def _read_sizes(number: int, entry: Any) -> tuple[int | None, ...] | None:

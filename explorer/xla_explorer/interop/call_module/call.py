@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ... import engine
-from ...builder import ComputationDataHandle, UserComputation
+from ...builder import ComputationDataHandle, UserComputation, home_of
 from ...engine.arguments import convert_argument, leaves
 from ...engine.preparation import placement
 from ...engine.tasks.call_module import Argument, CallSite, Specialised, specialise
@@ -19,9 +19,10 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module, Shape
 from ...progress import check_timeout
 from ...readers.stablehlo import read_stablehlo
+from ..shapes import results_of, unpack
 from .attributes import PLATFORMS, Attributes, read_attributes
 from .facts import frontend_attributes
-from .functions import link_functions, results_of
+from .functions import link_functions
 
 
 def xla_call_module(
@@ -81,8 +82,10 @@ def xla_call_module(
     )
     if not isinstance(args, list | tuple):
         raise ExplorerError(f"args is a list; got a {type(args).__name__}. Put it in brackets.")
-    arguments = tuple(map(_argument, args, range(len(args))))
-    home = _home(args, computation)
+    if not isinstance(computation, UserComputation | None):
+        raise ExplorerError(f"computation is a UserComputation; got {computation!r}.")
+    arguments = tuple(_argument(position, value) for position, value in enumerate(args))
+    home = computation or home_of(args)
     if home is None and any(map(_is_tracer, args)):
         return _stage(attributes, args, arguments, device, timeout)
     place = placement.choose(device, 1, [each.lower() for each in attributes.platforms])[0]
@@ -98,12 +101,7 @@ def xla_call_module(
         metadata=metadata,
         frontend_attributes=facts,
     )
-    if not result.shape.is_tuple:
-        return (result,)
-    positions = range(len(attributes.outputs))
-    return tuple(
-        home.get_tuple_element(result, index=each, metadata=metadata) for each in positions
-    )
+    return tuple(unpack(result, metadata=metadata))
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ def _is_tracer(value: Any) -> bool:
     return jax is not None and isinstance(value, jax.core.Tracer)
 
 
-def _argument(value: Any, position: int) -> Argument:
+def _argument(position: int, value: Any) -> Argument:
     try:
         if isinstance(value, ComputationDataHandle):
             if not value.shape.is_array:
@@ -163,14 +161,6 @@ def _argument(value: Any, position: int) -> Argument:
     except (ExplorerError, TypeError, ValueError) as error:
         code = getattr(error, "code", Code.INVALID_ARGUMENT)
         raise ExplorerError(f"args[{position}] cannot be passed. {error}", code) from None
-
-
-def _home(args: Sequence[Any], computation: UserComputation | None) -> UserComputation | None:
-    """The computation to append to, if any. Handles of a computation and its fork meet there."""
-    if computation is not None and not isinstance(computation, UserComputation):
-        raise ExplorerError(f"computation is a UserComputation; got {computation!r}.")
-    owners = [each.computation for each in args if isinstance(each, ComputationDataHandle)]
-    return computation or max(owners, key=lambda each: each.handle, default=None)
 
 
 def _typed(args: Sequence[Any], module: Module) -> list[Any]:

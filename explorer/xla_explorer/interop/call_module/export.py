@@ -44,7 +44,7 @@ def _platforms(module: Module, wanted: Sequence[str] | None) -> list[str]:
         return exported_for or _default_platforms(module)
     names = [name.upper() for name in read_strings("platforms", wanted)]
     if not names or not set(names) <= set(PLATFORMS):
-        raise ExplorerError(f"platforms lists some of {list(PLATFORMS)}; got {list(wanted)}.")
+        raise ExplorerError(f"platforms lists some of {list(PLATFORMS)}; got {names}.")
     if exported_for and names != exported_for:
         raise ExplorerError(f"{module.name} was exported for {exported_for}, not for {names}.")
     return names

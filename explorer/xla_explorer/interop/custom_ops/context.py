@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,8 +14,8 @@ import numpy.typing as npt
 from ...builder import UserComputation
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
-from ...hlo.element_types import ELEMENT_TYPES, element_type_of
 from ...hlo.wording import did_you_mean
+from ..shapes import element_type_name
 from . import values
 from .kernels import find_kernel
 from .wiring import Wiring
@@ -56,12 +55,9 @@ class TensorInfo:
 
 
 def _type_name(value: Any) -> str:
-    if isinstance(value, str) and value in ELEMENT_TYPES:
-        return value
-    with contextlib.suppress(TypeError, ValueError):
-        if value is not None:
-            return element_type_of(value).name
-    raise ExplorerError(f'A TensorInfo needs an element type such as "f32"; got {value!r}.')
+    if (name := element_type_name(value)) is None:
+        raise ExplorerError(f'A TensorInfo needs an element type such as "f32"; got {value!r}.')
+    return name
 
 
 def _sizes(values: Any) -> tuple[int, ...]:
@@ -132,6 +128,7 @@ class KernelContext:
         return len(self._inputs)
 
     def num_outputs(self) -> int:
+        """The op's, each of which the kernel must give."""
         return self._num_outputs
 
     def node_def(self) -> OpNode:
@@ -143,6 +140,7 @@ class KernelContext:
         return self._host
 
     def input_info(self, index: int) -> TensorInfo:
+        """Fails if the op has no such input."""
         return self._inputs[self._index(index, "input")]
 
     def output_info(self, index: int) -> TensorInfo:

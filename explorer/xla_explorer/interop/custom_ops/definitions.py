@@ -9,16 +9,17 @@ from typing import Any, overload
 
 import numpy as np
 
-from ...builder import ComputationDataHandle, UserComputation
+from ...builder import ComputationDataHandle, UserComputation, home_of
 from ...builder.constants import as_constant
+from ...builder.shapes import one_or_tuple
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
 from ...hlo.wording import counted
-from ..constants import Evaluator, NotConstant
+from ..evaluation import Evaluator, NotConstant
+from ..shapes import unpack
 from . import palette, values
 from .context import HostContext, KernelContext, OpNode
 from .kernels import registered_name
-from .wiring import one_or_tuple
 
 Definition = Callable[[KernelContext], object]
 
@@ -28,35 +29,39 @@ class CustomOp:
     """A defined op. Calling it on data handles appends one custom call."""
 
     name: str
-    definition: Definition
+    _definition: Definition
     inputs: tuple[str, ...] | None
     """Their names; None for any number of them."""
     outputs: tuple[str, ...]
     host_memory: tuple[int, ...]
     attributes: Mapping[str, Any]
     """Default values."""
-    doc: str
 
     def __call__(
         self,
         /,
         *operands: Any,
         name: str | None = None,
+        metadata: Mapping[str, Any] | str | None = None,
+        sharding: Any = None,
         computation: UserComputation | None = None,
         **attributes: Any,
     ) -> Any:
         """A handle, or a tuple of them if the op has several outputs. A refusal appends nothing.
 
+        `name`, `metadata` and `sharding` are as for any op, and other keywords are attributes.
         `computation` says where to append if no operand is a handle.
         """
-        c = _home(self.name, operands, computation)
+        c = home_of(operands) if computation is None else computation
+        if not isinstance(c, UserComputation):
+            message = f"{self.name} needs a data handle among its inputs, or computation=."
+            raise ExplorerError(message)
         given = [x if isinstance(x, ComputationDataHandle) else as_constant(x) for x in operands]
-        call = c.custom_call(*given, name=name, **self.request(c, given, attributes, name))
-        if len(self.outputs) == 1:
-            return call
-        return tuple(c.get_tuple_element(call, index=n) for n in range(len(self.outputs)))
+        keywords = self._request(c, given, attributes, name)
+        call = c.custom_call(*given, name=name, metadata=metadata, sharding=sharding, **keywords)
+        return call if len(self.outputs) == 1 else tuple(unpack(call, metadata=metadata))
 
-    def request(
+    def _request(
         self,
         c: UserComputation,
         operands: Sequence[Any],
@@ -79,11 +84,11 @@ class CustomOp:
             node,
             [x.shape if isinstance(x, ComputationDataHandle) else Shape.of(x) for x in operands],
             len(self.outputs),
-            self._host_values(operands, evaluate or Evaluator()),
+            self._host_values(operands, evaluate),
             HostContext(c, tuple(operands)),
         )
         try:
-            self.definition(context)
+            self._definition(context)
         except ExplorerError as error:
             context.set_status(error)
         except Exception as error:
@@ -98,15 +103,17 @@ class CustomOp:
         shapes = [context.output_info(index).shape for index in range(len(self.outputs))]
         return context._wiring.keywords(one_or_tuple(shapes))
 
-    def _host_values(self, operands: Sequence[Any], evaluate: Evaluator) -> dict[int, Any]:
+    def _host_values(self, operands: Sequence[Any], evaluate: Evaluator | None) -> dict[int, Any]:
         found = {}
         for index in self.host_memory:
             if index >= len(operands):
                 raise ExplorerError(f"{self.name} needs an input {index}, in host memory.")
             operand = operands[index]
             try:
-                is_handle = isinstance(operand, ComputationDataHandle)
-                found[index] = np.array(evaluate(operand) if is_handle else operand)
+                if isinstance(operand, ComputationDataHandle):
+                    # An evaluator knows handles by number, and these may be of two computations.
+                    operand = (evaluate or Evaluator())(operand)
+                found[index] = np.array(operand)
             except NotConstant as error:
                 raise ExplorerError(
                     f"{self.name}: Input {index} is in host memory, so it must be a constant, "
@@ -123,18 +130,6 @@ def _label(operand: Any) -> str:
     if isinstance(operand, ComputationDataHandle):
         return operand.request.name or f"#{int(operand)}"
     return "constant"
-
-
-def _home(op: str, operands: Sequence[Any], given: UserComputation | None) -> UserComputation:
-    handles = [each for each in operands if isinstance(each, ComputationDataHandle)]
-    homes = [each.computation for each in handles] if given is None else [given]
-    if not homes or not isinstance(homes[0], UserComputation):
-        raise ExplorerError(f"{op} needs a data handle among its inputs, or computation=.")
-    # Handles of a computation and of its fork meet in the fork, which is the younger.
-    for home in sorted(homes, key=lambda c: c.handle, reverse=True):
-        if all(map(home.accepts, handles)):
-            return home
-    raise ExplorerError(f"The inputs of {op} do not all belong to {homes[0].name}.")
 
 
 DEFINITIONS: dict[str, CustomOp] = {}
@@ -172,8 +167,9 @@ def custom_op(
         attributes: Default values, which also become the fields of the op's form.
     """
     if callable(name):
-        options: Any = {"host_memory": host_memory, "attributes": attributes}
-        return custom_op(None, inputs=inputs, outputs=outputs, **options)(name)
+        return custom_op(
+            inputs=inputs, outputs=outputs, host_memory=host_memory, attributes=attributes
+        )(name)
     input_names = None if inputs is None else _names(inputs, "input", 0)
     output_names = _names(outputs, "output", 1)
     on_host = _host_indices(host_memory, input_names)
@@ -185,10 +181,9 @@ def custom_op(
         if not callable(definition):
             raise ExplorerError(f"A definition is a function, not a {type(definition).__name__}.")
         own = registered_name(name, definition, "A custom op")
-        doc = inspect.getdoc(definition) or "A custom op."
-        op = CustomOp(own, definition, input_names, output_names, on_host, defaults, doc)
+        op = CustomOp(own, definition, input_names, output_names, on_host, defaults)
         DEFINITIONS[own] = op
-        palette.add(op)
+        palette.add(op, inspect.getdoc(definition) or "A custom op.")
         return op
 
     return register

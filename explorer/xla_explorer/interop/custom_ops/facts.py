@@ -7,10 +7,10 @@ from typing import Any
 
 from ...errors import ExplorerError
 from ...hlo import Instruction
+from ..shapes import results_of
 from .kernels import KERNELS
 from .linking import wiring_of
 from .values import describe
-from .wiring import results_of
 
 
 def wiring_facts(instruction: Instruction) -> tuple[tuple[str, str], ...]:

@@ -10,12 +10,14 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module, Shape
 from ...hlo.wording import counted, did_you_mean
 from ...readers.jax_objects import read_jax
+from ..shapes import results_of
 from . import values
-from .wiring import Wiring, results_of
+from .wiring import Wiring
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MOST_LOWERINGS = 64
+_WIDE_TYPES = ("s64", "u64", "f64", "c128")
 
 
 class Kernel:
@@ -29,7 +31,7 @@ class Kernel:
     def lower(self, wiring: Wiring, operands: Sequence[Shape], results: Sequence[Shape]) -> Module:
         """The kernel on an op's operands, once it is known to give that op's results."""
         module = self._lower(wiring, operands, results)
-        given = results_of(module.entry.root.shape.without_layout())
+        given = results_of(module.entry.root.shape)
         if len(given) != len(results):
             raise ExplorerError(
                 f"The kernel {self.name} returns {counted(len(given), 'result')}, and {wiring.op} "
@@ -64,6 +66,7 @@ class Kernel:
         return module
 
     def _asked_for(self, attributes: Mapping[str, Any], positional: int) -> Mapping[str, Any]:
+        """The attributes that the function names, after the parameters that take the inputs."""
         try:
             parameters = list(inspect.signature(self.function).parameters.values())
         except (TypeError, ValueError):
@@ -96,8 +99,6 @@ class Kernel:
             raise ExplorerError(message, Code.UNIMPLEMENTED)
         return module
 
-
-_WIDE_TYPES = ("s64", "u64", "f64", "c128")
 
 KERNELS: dict[str, Kernel] = {}
 

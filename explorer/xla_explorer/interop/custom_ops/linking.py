@@ -6,39 +6,23 @@ import dataclasses
 
 from ...builder import UserComputation, lower
 from ...builder.annotations import attributed_to
-from ...builder.emitter import unique
-from ...builder.lowering import embed
 from ...errors import Code, ExplorerError
-from ...hlo import Computation, Instruction, Module
+from ...hlo import Instruction, Module
+from ..custom_calls import link_custom_calls, target_of
+from ..shapes import results_of, unpack
 from .kernels import KERNELS, find_kernel
-from .wiring import Wiring, read_wiring, results_of, target_of
-
-_KEPT_ATTRIBUTES = ("metadata", "sharding", "control-predecessors")
+from .wiring import Wiring, read_wiring
 
 
 def link_kernels(module: Module) -> Module:
     """`module` itself if it has nothing to link. Every instruction keeps its name."""
     if not module.origin.has_hlo_form or module.origin.incomplete:
         return module
-    taken = {each.name for each in module.computations}
-    computations: list[Computation] = []
-    for computation in module.computations:
-        calls = {}
-        for instruction in computation.instructions:
-            if instruction.opcode == "custom-call" and (wiring := wiring_of(instruction)):
-                callee = _callee(instruction, wiring)
-                names = {each.name: unique(each.name, taken) for each in callee.computations}
-                computations += embed(callee, names)
-                calls[instruction.name] = _call(instruction, names[callee.entry.name])
-        if calls:
-            instructions = (calls.get(each.name, each) for each in computation.instructions)
-            root, attributes = computation.root.name, computation.attribute_text
-            computation = Computation(computation.name, instructions, root, attributes)
-        computations.append(computation)
-    if len(computations) == len(module.computations):
+    linked = link_custom_calls(module, _callee)
+    if linked is module:
         return module
-    origin = dataclasses.replace(module.origin, stablehlo=None)
-    return module.replace(computations=computations, origin=origin)
+    # The origin still says how arguments are passed, but its StableHLO has the custom calls.
+    return linked.replace(origin=dataclasses.replace(module.origin, stablehlo=None))
 
 
 def wiring_of(instruction: Instruction) -> Wiring | None:
@@ -50,8 +34,10 @@ def wiring_of(instruction: Instruction) -> Wiring | None:
     return wiring
 
 
-def _callee(instruction: Instruction, wiring: Wiring) -> Module:
+def _callee(instruction: Instruction) -> Module | None:
     """A module with the op's own operands and result, which calls the kernel."""
+    if (wiring := wiring_of(instruction)) is None:
+        return None
     label = f"The custom op {instruction.metadata.get('op_name') or instruction.name}"
     kernel = find_kernel(wiring.kernel, label, Code.FAILED_PRECONDITION)
     shapes = [each.shape.without_layout() for each in instruction.operands]
@@ -64,16 +50,7 @@ def _callee(instruction: Instruction, wiring: Wiring) -> Module:
         operands = [c.parameter(number, shape) for number, shape in enumerate(shapes)]
         hoisted = [c.constant(each) for each in getattr(body.origin.convention, "constants", ())]
         result = c.call(*hoisted, *(operands[index] for index in wiring.inputs), to_apply=body)
-        slots = [wiring.outputs.index(index) for index in range(len(wiring.outputs))]
-        if result.shape.is_tuple:
-            results = [c.get_tuple_element(result, index=slot) for slot in slots]
-        else:
-            results = [result]
+        slots = unpack(result)
         if instruction.shape.is_tuple:
-            c.tuple(*results)
+            c.tuple(*(slots[wiring.outputs.index(index)] for index in range(len(slots))))
     return lower(c).module
-
-
-def _call(instruction: Instruction, callee: str) -> Instruction:
-    kept = {key: text for key, text in instruction.attributes.items() if key in _KEPT_ATTRIBUTES}
-    return instruction.replace(opcode="call", attributes={"to_apply": f"%{callee}"} | kept)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...builder import UserComputation, forms
+from ...builder import UserComputation, forms, home_of
 from ...builder.kinds import read_literal
 from ...builder.ops import OPS
 from ...errors import ExplorerError, ShapeError
@@ -23,14 +23,15 @@ _OTHERS = "attributes"
 _OTHERS_HELP = "Any other attributes, as in `{'axis': 1}`."
 
 
-def add(op: CustomOp) -> None:
-    entry = _Entry(op)
+def add(op: CustomOp, doc: str) -> None:
+    entry = _Entry(op, doc)
     forms.DEFINED[entry.info.name] = entry
 
 
 @dataclass(frozen=True)
 class _Entry:
     op: CustomOp
+    doc: str
 
     @property
     def info(self) -> forms.OpInfo:
@@ -39,8 +40,8 @@ class _Entry:
             name=f"{op.name} (custom)" if op.name in OPS else op.name,
             opcode="custom-call",
             group=_GROUP,
-            summary=" ".join(op.doc.split("\n\n")[0].split()),
-            doc=op.doc,
+            summary=" ".join(self.doc.split("\n\n")[0].split()),
+            doc=self.doc,
             keywords=("custom", "kernel"),
             operands=("inputs",) if op.inputs is None else op.inputs,
             variadic=op.inputs is None,
@@ -61,8 +62,8 @@ class _Entry:
             except ExplorerError as error:
                 message = f"{self.op.name}: cannot use this {name}. {error}"
                 raise ShapeError(message, attribute=name) from None
-        home = operands[0].computation if operands else UserComputation()
-        return self.op.request(home, operands, attributes)
+        home = home_of(operands) or UserComputation()
+        return self.op._request(home, operands, attributes)
 
     def _read(self, name: str, text: str) -> dict[str, Any]:
         if name not in self.op.attributes:

@@ -9,6 +9,8 @@ from typing import Any
 from ...errors import ExplorerError
 from ...hlo import Instruction, Shape
 from ...hlo.attributes import fields, integers, unquote
+from ..custom_calls import target_of
+from ..shapes import results_of
 from . import values
 
 _PREFIX = "custom_op_"
@@ -49,10 +51,6 @@ class Wiring:
         }
 
 
-def target_of(instruction: Instruction) -> str:
-    return unquote(instruction.attributes.get("custom_call_target", ""))
-
-
 def read_wiring(instruction: Instruction) -> Wiring | None:
     """The wiring of a custom op, and None for any other instruction."""
     if instruction.opcode != "custom-call" or _PREFIX not in instruction.attribute_text:
@@ -77,14 +75,6 @@ def read_wiring(instruction: Instruction) -> Wiring | None:
             f"shape {instruction.shape}."
         )
     return wiring
-
-
-def results_of(shape: Shape) -> tuple[Shape, ...]:
-    return shape.tuple_shapes if shape.is_tuple else (shape,)
-
-
-def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
-    return shapes[0] if len(shapes) == 1 else Shape.tuple_of(shapes)
 
 
 def _listed(numbers: Sequence[int]) -> str:

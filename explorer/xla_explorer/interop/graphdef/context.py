@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from ...builder import ComputationDataHandle
 from ...errors import Code, ExplorerError
-from ..constants import NotConstant
+from ..evaluation import NotConstant
 from .attributes import attribute_value, element_type_of
 from .messages import Message
 

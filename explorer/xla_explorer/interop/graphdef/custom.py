@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from ...builder import ComputationDataHandle
+from ...builder.shapes import one_or_tuple
 from ...errors import ExplorerError
 from ...hlo import Shape
 from ..custom_ops.definitions import DEFINITIONS
 from ..custom_ops.kernels import KERNELS
-from ..custom_ops.wiring import Wiring, one_or_tuple
+from ..custom_ops.wiring import Wiring
+from ..shapes import unpack
 from .attributes import ELEMENT_TYPES, attribute_value, recorded_sizes, sizes_of, type_name
 from .context import NodeContext
 from .graph import data_inputs
@@ -23,13 +25,14 @@ class CustomBuilder(GraphBuilder):
     """The result's shape comes from the op's definition, the signature or the kernel."""
 
     def build(self, node: Message, context: NodeContext) -> list[ComputationDataHandle]:
-        signature = context._scope.session.signature
-        shape = signature.custom_ops.get(node.name)
-        if (declared := signature._custom_types.get(node.name, node.op)) != node.op:
+        session = context._scope.session
+        shape = session.custom_shape(node)
+        declared = session.signature._custom_types.get(node.name, node.op)
+        if shape is not None and declared != node.op:
             raise ExplorerError(f"The signature says that its op is {declared}.")
         attributes = _attributes(node)
         if node.op in DEFINITIONS:
-            keywords = DEFINITIONS[node.op].request(
+            keywords = DEFINITIONS[node.op]._request(
                 context.computation,
                 context.inputs,
                 attributes,
@@ -83,10 +86,7 @@ def _attributes(node: Message) -> dict[str, Any]:
 
 
 def _call(context: NodeContext, keywords: dict[str, Any]) -> list[ComputationDataHandle]:
-    c = context.computation
-    call = c.custom_call(*context.inputs, name=context.node.name, **keywords)
+    call = context.computation.custom_call(*context.inputs, name=context.node.name, **keywords)
     # Only its shape may be used, and that is not checked until the call meets its kernel.
     context._scope.kept.append(call)
-    if not call.shape.is_tuple:
-        return [call]
-    return [c.get_tuple_element(call, index=n) for n in range(len(call.shape.tuple_shapes))]
+    return unpack(call)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from .messages import Message
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "_Arg")
 _NO_RESULT = ("NoOp", "Assert", "PrintV2")
+_FUNCTION_RESULT = re.compile(r"Identity(?:_([1-9][0-9]{0,8}))?")
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
 
@@ -30,11 +32,28 @@ def infer_outputs(graph: Graph) -> list[Message]:
         if node.op not in _NO_RESULT or node.name in waited_for:
             used.update(map(source_of, node.input))
     sinks = [node for node in nodes if node.name not in used and node.op not in _NO_RESULT]
+    if returned := _function_results(graph, sinks):
+        return returned
     computed = [node for node in sinks if node.op not in (*PLACEHOLDERS, "Const")]
     if not sinks:
         graph.needed(graph.nodes)
         raise ExplorerError("No node of the graph is a result. Name its outputs in a signature.")
     return computed or [node for node in sinks if node.op == "Const"] or sinks
+
+
+def _function_results(graph: Graph, sinks: Sequence[Message]) -> list[Message]:
+    """The results of a `tf.function`, in order, if the graph was traced from one.
+
+    They are named Identity, Identity_1 and so on. Until it is frozen, such a graph also holds all
+    that the function computed and did not return.
+    """
+    found = {
+        int(named[1] or 0): node
+        for node in sinks
+        if node.op == "Identity" and (named := _FUNCTION_RESULT.fullmatch(node.name))
+    }
+    traced = any("_user_specified_name" in node.attr for node in graph.nodes.values())
+    return [found[each] for each in sorted(found)] if traced or len(found) == len(sinks) else []
 
 
 def placeholders(graph: Graph, among: Collection[str]) -> list[Message]:
@@ -87,7 +106,11 @@ def check_input(node: Message, given: Shape, whose: str) -> Shape:
 
 def shape_of_example(node: Message, example: Any, producer: int) -> Shape:
     """The example gives the sizes. Its values take the node's type when they are run."""
-    sizes = tuple(example.shape if hasattr(example, "shape") else np.shape(example))
+    try:
+        sizes = tuple(example.shape if hasattr(example, "shape") else np.shape(example))
+    except (TypeError, ValueError):
+        message = f"The argument for {node.name} is not a number or a regular array of numbers."
+        raise ExplorerError(message) from None
     if declared_sizes(node) == [] and producer > _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS:
         sizes = ()
     return check_input(node, Shape(declared_type(node) or "f32", sizes), "its argument is")

@@ -49,8 +49,9 @@ def build_function(
     relied_on = []
 
     def outer_value(argument: ComputationDataHandle) -> Any:
+        value = caller._scope.evaluate(argument)
         relied_on.append(argument)
-        return caller._scope.evaluate(argument)
+        return value
 
     for position, value in enumerate(_take_arguments(scope, function, shapes, form)):
         argument = arguments[position]

@@ -51,7 +51,8 @@ def start(
     model: Model, signature: ModelSignature, registry: GraphBuilderRegistry | None, lenient: bool
 ) -> Session:
     functions = {each.signature.name: each for each in model.graph.library.function}
-    return Session(signature, registry or GraphBuilderRegistry.get(), functions, lenient)
+    registry = registry or GraphBuilderRegistry.get()
+    return Session(Graph(model.graph.node), signature, registry, functions, lenient)
 
 
 class _Input(NamedTuple):
@@ -62,9 +63,9 @@ class _Input(NamedTuple):
 
 def import_model(model: Model, session: Session, examples: Sequence[Any] = ()) -> UserComputation:
     """`examples` has an argument for each input, or none."""
-    signature, graph = session.signature, Graph(model.graph.node)
+    signature, graph = session.signature, session.graph
     keyed_inputs, keyed_outputs = model.endpoints(signature.key)
-    _check_custom_nodes(graph, session)
+    _check_custom_nodes(session)
     named = {keyed_outputs.get(name, name): shape for name, shape in signature.outputs.items()}
     outputs = [keyed_outputs.get(name, name) for name in signature.outputs]
     outputs = outputs or list(keyed_outputs.values())
@@ -111,10 +112,10 @@ def _result(scope: Scope, name: str, expected: Shape | None) -> ComputationDataH
     return value
 
 
-def _check_custom_nodes(graph: Graph, session: Session) -> None:
+def _check_custom_nodes(session: Session) -> None:
     inner = {node.name for each in session.functions.values() for node in each.node_def}
     for name in session.signature.custom_ops.keys() - inner:
-        graph.node(name, "The signature declares the custom op")
+        session.graph.node(name, "The signature declares the custom op")
 
 
 def _named_inputs(

@@ -26,6 +26,10 @@ class GraphBuilder:
         """Append requests to `context.computation`, and return the node's handle or handles."""
         raise ExplorerError(f"{type(self).__name__} has no build method.", Code.UNIMPLEMENTED)
 
+    def _fault(self, node: Any) -> str:
+        """Why `validate` refused the node."""
+        return "Its builder does not accept it."
+
 
 BUILT_IN: dict[str, GraphBuilder] = {}
 """Importing `ops` fills it."""
@@ -53,12 +57,14 @@ class GraphBuilderRegistry:
 
     def add(self, op: str, builder: GraphBuilder | type[GraphBuilder]) -> None:
         """Use `builder` for nodes of type `op`, in place of any other."""
-        builder = builder() if isinstance(builder, type) else builder
+        if isinstance(builder, type) and issubclass(builder, GraphBuilder):
+            builder = builder()
         if not isinstance(op, str) or not isinstance(builder, GraphBuilder):
             raise ExplorerError(f"add takes an op type and an xe.GraphBuilder; got {builder!r}.")
         self._builders[op] = builder
 
     def lookup(self, op: str) -> GraphBuilder | None:
+        """The builder for nodes of type `op`, or None."""
         return next((table[op] for table in self._tables() if op in table), None)
 
     def ops(self) -> list[str]:

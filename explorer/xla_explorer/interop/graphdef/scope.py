@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from ... import progress
-from ...builder import ComputationDataHandle, UserComputation
+from ...builder import ComputationDataHandle, UserComputation, accepts
 from ...builder.tracker import ComputationTracker
 from ...errors import Code, ExplorerError, ShapeError
-from ..constants import Evaluator
+from ...hlo import Shape
 from ..custom_ops.definitions import DEFINITIONS
+from ..evaluation import Evaluator
 from ..replay import ancestors, replay
 from .context import NodeContext
 from .custom import CUSTOM, stand_in
@@ -41,7 +41,7 @@ class Scope:
         self._owners: list[dict[str, str]] = []
         self._names: dict[int, str] = {}
 
-    def parameter(self, shape: Any, name: str) -> ComputationDataHandle:
+    def parameter(self, shape: Shape, name: str) -> ComputationDataHandle:
         self._parameters.append(self.computation.parameter(len(self._parameters), shape, name))
         return self._parameters[-1]
 
@@ -59,7 +59,7 @@ class Scope:
         builders = [self.session.builder_for(node) for node in nodes]
         for node, builder in zip(nodes, builders, strict=True):
             if builder is not None and not builder.validate(node):
-                cause = getattr(builder, "fault", lambda _: "Its builder does not accept it.")(node)
+                cause = builder._fault(node)
                 raise ExplorerError(f"The node {node.name} is not a valid {node.op}. {cause}")
         uses = _uses(graph) if self.session.lenient else {}
         for node, builder in zip(nodes, builders, strict=True):
@@ -140,9 +140,11 @@ def _run(builder: GraphBuilder, context: NodeContext) -> list[ComputationDataHan
         shapes = ", ".join(str(each.shape) for each in context.inputs)
         message = f"It cannot be built from its attributes and its inputs ({shapes}): {error!r}"
         raise ExplorerError(message) from error
+    except MemoryError:
+        raise ExplorerError("It is too large to build.", Code.RESOURCE_EXHAUSTED) from None
     outputs = list(built) if isinstance(built, list | tuple) else [built]
     for each in outputs:
-        if not isinstance(each, ComputationDataHandle) or not context.computation.accepts(each):
+        if not isinstance(each, ComputationDataHandle) or not accepts(context.computation, each):
             raise ExplorerError(f"Its builder returned {each!r}, not a handle of its computation.")
     return outputs
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...builder import UserComputation
 from ...errors import Code, ExplorerError
+from ...hlo import Shape
 from ...hlo.wording import counted, some
 from ..custom_ops.definitions import DEFINITIONS
 from ..custom_ops.kernels import KERNELS
@@ -23,10 +23,12 @@ DATAFLOW_CONTROL = frozenset(
     for prefix in ("", "Ref")
 )
 VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp", "ReadVariableOp"})
+_ONLY_ON_CONSTANTS = frozenset({"ListDiff", "Where"})
 
 
 @dataclass
 class Session:
+    graph: Graph
     signature: ModelSignature
     registry: GraphBuilderRegistry
     functions: dict[str, Message]
@@ -35,18 +37,25 @@ class Session:
     guessed: bool = False
     """Whether some shape is a guess, which may be why a later node fails."""
     incomplete: bool = False
-    callees: dict[Any, UserComputation] = field(default_factory=dict)
+    """Whether some node is only drawn, so that the graph cannot run."""
+    callees: dict[Hashable, UserComputation] = field(default_factory=dict)
+    """Those that any node may call, each under a key that says all that decides it."""
     open_functions: list[str] = field(default_factory=list)
     _warnings: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def builder_for(self, node: Message) -> GraphBuilder | None:
         """Custom ops override every builder, but a mere kernel overrides none."""
-        if node.name in self.signature.custom_ops or node.op in DEFINITIONS:
+        if self.custom_shape(node) is not None or node.op in DEFINITIONS:
             return CUSTOM
         builder = self.registry.lookup(node.op)
         if builder is None and node.op in self.functions:
             return self.registry.lookup("PartitionedCall")
         return CUSTOM if builder is None and node.op in KERNELS else builder
+
+    def custom_shape(self, node: Message) -> Shape | None:
+        """What the signature declares. A name means the graph's own node before a function's."""
+        shape = self.signature.custom_ops.get(node.name)
+        return shape if shape is None or self.graph.nodes.get(node.name, node) is node else None
 
     def function(self, name: str) -> Message:
         if name not in self.functions:
@@ -63,13 +72,16 @@ class Session:
     def refuse_unsupported(self, nodes: Iterable[Message]) -> None:
         """Raise one error for all the nodes with no builder, here and in the functions called."""
         missing: dict[str, list[str]] = {}
-        for node in self._with_callees(nodes):
+        every = list(self._with_callees(nodes))
+        for node in every:
             if self.builder_for(node) is None:
                 missing.setdefault(node.op, []).append(node.name)
         if not missing:
             return
         lines = [f"The graph has {counted(len(missing), 'unsupported op')}:"]
         lines += [f"  {op}, in {some(names, 3)}" for op, names in sorted(missing.items())]
+        if partly := sorted({node.op for node in every} & _ONLY_ON_CONSTANTS):
+            lines.append(f"It also has {some(partly)}, supported only on constants.")
         raise ExplorerError("\n".join([*lines, *advice(missing)]), Code.UNIMPLEMENTED)
 
     def _with_callees(self, nodes: Iterable[Message]) -> Iterator[Message]:

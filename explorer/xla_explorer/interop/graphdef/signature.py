@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 from ...errors import ExplorerError, ParseError
 from ...hlo import Shape
@@ -17,6 +17,7 @@ from .messages import parse_text
 from .names import TensorName
 
 Tensors = Mapping[str, Any] | Iterable[str] | str
+Parsed = TypeVar("Parsed")
 
 _INFO_LINE = re.compile(r"(\w+)\s*,\s*([^,\s]+)\s*,\s*(\w+)\s*,\s*\[([^\]]*)\]")
 _INFO_TYPES = {name.replace("DT_", "TF_"): own for name, own in ELEMENT_TYPES.items()}
@@ -48,6 +49,8 @@ class ModelSignature:
         self.inputs = _tensors(inputs, "inputs")
         self.outputs = _tensors(outputs, "outputs")
         self.custom_ops = _tensors(custom_ops, "custom_ops")
+        if not isinstance(key, str | None):
+            raise ExplorerError(f"key is the name of a SavedModel's signature; got {key!r}.")
         self.key = key
         self._custom_types: dict[str, str] = {}
         for name, shape in self.custom_ops.items():
@@ -120,7 +123,7 @@ def _tensors(given: Any, what: str) -> Mapping[str, Shape | None]:
 def _shape(value: Any, what: str) -> Shape | None:
     if value is None:
         return None
-    if hasattr(value, "dtype") and not isinstance(value, Shape):
+    if hasattr(value, "dtype") and not isinstance(value, Shape | type):
         value = Shape.of(value)
     elif not isinstance(value, Shape | str):
         raise ExplorerError(f'Expected a shape such as "f32[1,8]", got {value!r}.')
@@ -131,7 +134,9 @@ def _shape(value: Any, what: str) -> Shape | None:
     return shape.without_layout()
 
 
-def _read(path: str | os.PathLike[str], parse: Any) -> Any:
+def _read(path: str | os.PathLike[str], parse: Callable[[str], Parsed]) -> Parsed:
+    if not isinstance(path, str | os.PathLike):
+        raise ExplorerError(f"Expected the path of a test.info or a customop.conf; got {path!r}.")
     text, _ = files.decode(files.read_file(Path(os.path.expanduser(path))))
     try:
         return parse(re.sub(r"\r\n?", "\n", text))

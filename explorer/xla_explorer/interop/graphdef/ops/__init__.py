@@ -12,7 +12,9 @@ from . import (
     normalization,
     products,
     reductions,
+    searching,
     shapes,
+    signals,
     slicing,
     sources,
 )
@@ -29,7 +31,9 @@ __all__ = [
     "normalization",
     "products",
     "reductions",
+    "searching",
     "shapes",
+    "signals",
     "slicing",
     "sources",
 ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ..context import NodeContext
@@ -100,7 +102,10 @@ def sparse_cross_entropy(n: NodeContext, logits: Value, labels: Value) -> list[V
     chosen = equal(expand(labels, sizes(logits), [0]), classes)
     loss = -fold(n, "add", c.select(chosen, logs, 0), [1])
     slope = c.exponential(logs) - convert(chosen, logs.shape.element_type)
-    return [convert(each, logits.shape.element_type) for each in (loss, slope)]
+    # TensorFlow fails on a CPU for a label that is no class, and gives NaN on other devices.
+    known = fold(n, "or_", chosen, [1])
+    results = (c.select(expand(known, sizes(each), [0]), each, math.nan) for each in (loss, slope))
+    return [convert(each, logits.shape.element_type) for each in results]
 
 
 @builds("FakeQuantWithMinMaxArgs")

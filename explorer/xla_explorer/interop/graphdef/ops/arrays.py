@@ -12,8 +12,6 @@ import numpy as np
 from ....builder import ComputationDataHandle, UserComputation
 from ....errors import ShapeError
 from ....hlo import Shape
-from ...custom_ops.kernels import Kernel
-from ...custom_ops.wiring import Wiring
 from ..context import NodeContext
 from .table import require
 
@@ -31,6 +29,11 @@ def axis_in(axis: int, rank: int) -> int:
 
 def scalar(like: Value, number: Any) -> Value:
     return like.computation.constant(number, like.shape.element_type)
+
+
+def zero(like: Value) -> Value:
+    """A scalar of any type, even a pred."""
+    return like.computation.constant(np.zeros((), like.shape.dtype))
 
 
 def zeros(c: UserComputation, shape: Shape) -> Value:
@@ -118,10 +121,20 @@ def cut(x: Value, ranges: Mapping[int, tuple[int, ...]]) -> Value:
     return x if wanted == whole else x.computation.slice(x, slice=wanted)
 
 
+def pad_with_zeros(x: Value, amounts: Sequence[tuple[int, int]]) -> Value:
+    """`amounts` go before and after each axis."""
+    return x.computation.pad(x, zero(x), padding=amounts) if any(map(any, amounts)) else x
+
+
 def concatenate(values: Sequence[Value], axis: int) -> Value:
     if len(values) == 1:
         return values[0]
     return values[0].computation.concatenate(*values, dimensions=(axis,))
+
+
+def unstack(x: Value, axis: int) -> list[Value]:
+    rest = sizes(x)
+    return [reshape(cut(x, {axis: (at, at + 1)}), rest) for at in range(rest.pop(axis))]
 
 
 def take(x: Value, indices: Value, axis: int, batch: int = 0) -> Value:
@@ -142,12 +155,15 @@ def take(x: Value, indices: Value, axis: int, batch: int = 0) -> Value:
 
 
 def combiner(n: NodeContext, op: str, element_type: str) -> UserComputation:
-    """A computation that applies a binary op to two scalars, shared by the whole import."""
+    """A binary op on two scalars, shared by the whole import. The op "replace" gives the second."""
     known = n._scope.session.callees
     if (op, element_type) not in known:
         known[op, element_type] = c = UserComputation(f"{op.rstrip('_')}_{element_type}")
         x, y = (c.parameter(at, Shape(element_type, ()), name) for at, name in enumerate("xy"))
-        c.copy(y) if op == "replace" else getattr(c, op)(x, y)
+        if op == "replace":
+            c.copy(y)
+        else:
+            getattr(c, op)(x, y)
     return known[op, element_type]
 
 
@@ -170,16 +186,7 @@ def fold(n: NodeContext, op: str, x: Value, axes: Iterable[int]) -> Value:
     return x.computation.reduce(x, identity_of(op, x), dimensions=axes, to_apply=callee)
 
 
-def special(name: str, *operands: Value) -> Value:
-    """A call of one of `jax.lax`'s special functions, which not every XLA has an opcode for."""
-    from jax import lax
-
-    wiring = Wiring(name, name, tuple(range(len(operands))), (0,), parameters={})
-    shapes = [each.shape for each in operands]
-    kernel = _SPECIAL.setdefault(name, Kernel(name, getattr(lax, name)))
-    return operands[0].computation.call(
-        *operands, to_apply=kernel.lower(wiring, shapes, shapes[:1])
-    )
-
-
-_SPECIAL: dict[str, Kernel] = {}
+def slide(n: NodeContext, op: str, x: Value, window: Mapping[str, Any]) -> Value:
+    """Fold each place of a window, whose padding has no effect on the result."""
+    callee = combiner(n, op, x.shape.element_type)
+    return x.computation.reduce_window(x, identity_of(op, x), window=window, to_apply=callee)

@@ -7,8 +7,8 @@ from functools import partial
 from types import SimpleNamespace
 
 from ....builder import UserComputation
-from ....errors import Code, ExplorerError
 from ....hlo import Shape
+from ...shapes import unpack
 from ..attributes import element_type_of
 from ..context import NodeContext
 from ..functions import build_function, truth
@@ -20,11 +20,6 @@ from .lists import is_unset
 from .table import builds, require, unsupported
 
 
-def _unpack(result: Value) -> list[Value]:
-    count = len(result.shape.tuple_shapes)
-    return [result.computation.get_tuple_element(result, index=index) for index in range(count)]
-
-
 def _result_of(callee: UserComputation) -> Shape:
     return callee.compute_program_shape().result
 
@@ -32,7 +27,7 @@ def _result_of(callee: UserComputation) -> Shape:
 def _call(n: NodeContext, function: Message, arguments: Sequence[Value]) -> list[Value]:
     result = n.computation.call(*arguments, to_apply=build_function(n, function, arguments, "call"))
     lone = len(n._scope.session.function(function.name).signature.output_arg) == 1
-    return [result] if lone else _unpack(result)
+    return [result] if lone else unpack(result)
 
 
 @builds("PartitionedCall StatefulPartitionedCall", opaque=True)
@@ -60,21 +55,18 @@ def _branch(
     n: NodeContext, selector: Value, functions: Sequence[Message], arguments: Sequence[Value]
 ) -> list[Value]:
     c, by_truth = n.computation, selector.shape.kind == "pred"
-    try:
-        branches = [build_function(n, each, arguments, "branch") for each in functions]
-        if len(shapes := dict.fromkeys(str(_result_of(each)) for each in branches)) > 1:
-            raise unsupported(f"A choice between results of {' and '.join(shapes)}")
-    except ExplorerError as error:
+    if n.is_constant(selector):
         # A branch that is never taken need not make sense for these shapes.
-        if error.code == Code.CANCELLED or not n.is_constant(selector):
-            raise
         chosen = int(not n.constant(selector)) if by_truth else n.integer(selector)
         return _call(n, functions[chosen if 0 <= chosen < len(functions) else -1], arguments)
+    branches = [build_function(n, each, arguments, "branch") for each in functions]
+    if len(shapes := dict.fromkeys(str(_result_of(each)) for each in branches)) > 1:
+        raise unsupported(f"A choice between results of {' and '.join(shapes)}")
     operands = [c.tuple(*arguments)] * len(branches)
     if not by_truth:
-        return _unpack(c.conditional(selector, *operands, branch_computations=branches))
+        return unpack(c.conditional(selector, *operands, branch_computations=branches))
     on_true, on_false = branches
-    return _unpack(
+    return unpack(
         c.conditional(selector, *operands, true_computation=on_true, false_computation=on_false)
     )
 
@@ -97,7 +89,7 @@ def while_(n: NodeContext, *initial: Value) -> list[Value]:
         if not before.shape.matches(after):
             raise unsupported(f"A loop whose value {position} goes from {before.shape} to {after}")
     condition = build_function(n, n.node.attr["cond"].func, state, "condition", varying)
-    results = _unpack(c.while_(c.tuple(*state), condition=condition, body=body))
+    results = unpack(c.while_(c.tuple(*state), condition=condition, body=body))
     return [results[at] if at in varying else x for at, x in enumerate(state)]
 
 

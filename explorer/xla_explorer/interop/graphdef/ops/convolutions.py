@@ -11,13 +11,15 @@ from ..context import NodeContext
 from .arrays import (
     Value,
     along,
-    combiner,
+    concatenate,
     convert,
+    cut,
     expand,
-    identity_of,
+    pad_with_zeros,
     reshape,
     scalar,
     sizes,
+    slide,
     transpose,
     widen,
     zeros,
@@ -28,6 +30,11 @@ from .sources import shape_from
 from .table import builds, require
 
 Pair = tuple[int, int]
+
+_SHIFTED_WINDOWS = (
+    "its strides are so long that TensorFlow's CPU kernel would centre the windows. Here they "
+    "start at the edge, as they do in two dimensions."
+)
 
 
 class _Layout:
@@ -69,10 +76,13 @@ class _Layout:
             pads = [(flat[2 * axis], flat[2 * axis + 1]) for axis in axes]
         else:
             totals = [
-                max((-(-lengths[axis] // stride) - 1) * stride + span - lengths[axis], 0)
+                (-(-lengths[axis] // stride) - 1) * stride + span - lengths[axis]
                 for axis, span, stride in zip(axes, spans, strides, strict=True)
             ]
-            pads = [(t // 2, t - t // 2) if kind == "SAME" else (0, 0) for t in totals]
+            if kind == "SAME" and self.rank == 5 and min(totals) < -1:
+                self.n.warn(_SHIFTED_WINDOWS)
+            totals = [max(total, 0) if kind == "SAME" else 0 for total in totals]
+            pads = [(total // 2, total - total // 2) for total in totals]
         for axis, span, stride, pad in zip(axes, spans, strides, pads, strict=True):
             fits = lengths[axis] + sum(pad) - span + stride >= 0
             require(fits, f"Its window spans {span}, and axis {axis} has size {lengths[axis]}.")
@@ -168,32 +178,41 @@ def _pooling_window(
     return {"size": size, "stride": strides, "pad": pad}
 
 
-def _pool(n: NodeContext, op: str, x: Value, window: dict[str, list[Any]]) -> Value:
-    callee = combiner(n, op, x.shape.element_type)
-    return n.computation.reduce_window(x, identity_of(op, x), window=window, to_apply=callee)
-
-
 @builds("MaxPool MaxPool3D", needs="ksize strides padding")
 def max_pool(n: NodeContext, x: Value) -> Value:
-    return _pool(n, "maximum", x, _pooling_window(_Layout(n, x), x))
+    return slide(n, "maximum", x, _pooling_window(_Layout(n, x), x))
 
 
 @builds("MaxPoolV2", needs="padding")
 def max_pool_v2(n: NodeContext, x: Value, size: Value, strides: Value) -> Value:
     window = _pooling_window(_Layout(n, x), x, n.integers(size), n.integers(strides))
-    return _pool(n, "maximum", x, window)
+    return slide(n, "maximum", x, window)
 
 
 @builds("AvgPool AvgPool3D", needs="ksize strides padding")
 def average_pool(n: NodeContext, x: Value) -> Value:
     layout, wide = _Layout(n, x), widen(x)
     window = _pooling_window(layout, x)
-    totals = _pool(n, "add", wide, window)
+    totals = slide(n, "add", wide, window)
     axes = [axis for axis, pad in enumerate(window["pad"]) if any(pad)]
     whole = math.prod(size for axis, size in enumerate(window["size"]) if axis not in axes)
     counts = scalar(wide, whole)
     if axes:
         # The padding does not count towards the average.
         padded = {key: [entries[axis] for axis in axes] for key, entries in window.items()}
-        counts = _pool(n, "add", expand(counts, [sizes(x)[axis] for axis in axes]), padded)
+        counts = slide(n, "add", expand(counts, [sizes(x)[axis] for axis in axes]), padded)
     return convert(along("divide", totals, counts, axes), x.shape.element_type)
+
+
+@builds("ExtractImagePatches", needs="ksizes strides rates padding")
+def image_patches(n: NodeContext, x: Value) -> Value:
+    layout = _Layout(n, x)
+    size, strides, rates = map(layout.spatial_numbers, ("ksizes", "strides", "rates"))
+    spans = _spans(size, rates)
+    x = pad_with_zeros(x, [(0, 0), *layout.padding((1, 2), sizes(x), spans, strides), (0, 0)])
+    # For each place in the window, the pixels that come under it as the window slides.
+    rows, columns = (
+        [(at, at + max(length - span + 1, 0), stride) for at in range(0, span, rate)]
+        for length, span, stride, rate in zip(sizes(x)[1:3], spans, strides, rates, strict=True)
+    )
+    return concatenate([cut(x, {1: row, 2: column}) for row in rows for column in columns], 3)

@@ -7,8 +7,11 @@ import math
 
 import ml_dtypes
 
+from ....builder.shapes import bits
 from ....errors import ShapeError
+from ....hlo import Module, Shape
 from ....hlo.element_types import element_type
+from ....readers.jax_objects import read_jax
 from ..context import NodeContext
 from .arrays import (
     Value,
@@ -22,7 +25,6 @@ from .arrays import (
     pair,
     scalar,
     sizes,
-    special,
     widen,
 )
 from .table import builds, require
@@ -40,6 +42,13 @@ _UNARY = {
     "Sin": "sine",
     "Cos": "cosine",
     "Tan": "tan",
+    "Asin": "asin",
+    "Acos": "acos",
+    "Sinh": "sinh",
+    "Cosh": "cosh",
+    "Asinh": "asinh",
+    "Acosh": "acosh",
+    "Atanh": "atanh",
     "Erf": "erf",
     "Floor": "floor",
     "Ceil": "ceil",
@@ -51,7 +60,7 @@ _UNARY = {
     "Imag": "imag",
     "ComplexAbs": "abs",
 }
-_SPECIAL = "Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Erfc Erfinv Lgamma Digamma"
+_FROM_JAX = {"Erfc": "erfc", "Erfinv": "erf_inv", "Lgamma": "lgamma", "Digamma": "digamma"}
 _BINARY = {
     "Add": "add",
     "AddV2": "add",
@@ -88,9 +97,30 @@ def unary(n: NodeContext, x: Value) -> Value:
     return result
 
 
-@builds(_SPECIAL)
+@builds(" ".join(_FROM_JAX))
 def special_function(n: NodeContext, x: Value) -> Value:
-    return special(n.node.op.lower().replace("erfinv", "erf_inv"), x)
+    """XLA has no opcode for these, so each is a call of jax's expansion of it."""
+    return n.computation.call(x, to_apply=_from_jax(_FROM_JAX[n.node.op], x.shape))
+
+
+@functools.lru_cache(maxsize=64)
+def _from_jax(name: str, shape: Shape) -> Module:
+    import jax
+
+    with jax.enable_x64(shape.element_type == "f64"):
+        return read_jax(
+            getattr(jax.lax, name), [jax.ShapeDtypeStruct(shape.dimensions, shape.dtype)]
+        )
+
+
+@builds("Atan")
+def atan(n: NodeContext, x: Value) -> Value:
+    return n.computation.atan2(x, 1)
+
+
+@builds("PopulationCount")
+def population_count(n: NodeContext, x: Value) -> Value:
+    return convert(n.computation.popcnt(x), "u8")
 
 
 @builds(" ".join(_BINARY))
@@ -211,7 +241,7 @@ def zero_if_first_is(n: NodeContext, x: Value, y: Value) -> Value:
 @builds("LeftShift RightShift")
 def shift(n: NodeContext, x: Value, y: Value) -> Value:
     # TensorFlow holds the count within the type's width, where XLA would shift everything out.
-    x, y = align(x, n.computation.clamp(0, y, element_type(x.shape.element_type).bits - 1))
+    x, y = align(x, n.computation.clamp(0, y, bits(x.shape) - 1))
     return x << y if n.node.op == "LeftShift" else x >> y
 
 
@@ -255,8 +285,8 @@ def _truncate(x: Value, kept: int) -> Value:
     c, dropped = x.computation, ml_dtypes.finfo(x.shape.dtype).nmant - kept
     if dropped <= 0:
         return x
-    bits = c.bitcast_convert(x, f"u{element_type(x.shape.element_type).bits}")
-    cleared = bits & ~scalar(bits, (1 << dropped) - 1)
+    raw = c.bitcast_convert(x, f"u{bits(x.shape)}")
+    cleared = raw & ~scalar(raw, (1 << dropped) - 1)
     return c.select(differ(x, x), x, c.bitcast_convert(cleared, x.shape.element_type))
 
 

@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 
 from ..context import NodeContext
-from .arrays import Value, along, convert, cut, reshape, sizes, take, transpose
+from .arrays import Value, along, convert, cut, pad_with_zeros, reshape, sizes, take, transpose
 from .normalization import feature_axis
 from .shapes import edges
 from .table import builds, require
 
+_CUBIC_STEPS = 1024
 
-@builds("ResizeBilinear ResizeNearestNeighbor")
+
+@builds("ResizeBilinear ResizeBicubic ResizeNearestNeighbor")
 def resize(n: NodeContext, x: Value, size: Value) -> Value:
     lengths = n.integers(size)
     fits = x.shape.rank == 4 and len(lengths) == 2 and min(lengths + sizes(x)[1:3]) > 0
     require(fits, f"{x.shape} cannot be resized to {lengths}.")
     corners, centres = n.attr("align_corners", False), n.attr("half_pixel_centers", False)
     require(not (corners and centres), "It cannot have both align_corners and half_pixel_centers.")
-    bilinear = n.node.op == "ResizeBilinear"
-    x = convert(x, "f32") if bilinear else x
+    nearest = n.node.op == "ResizeNearestNeighbor"
+    x = x if nearest else convert(x, "f32")
     for axis, new in ((2, lengths[1]), (1, lengths[0])):
         if (old := sizes(x)[axis]) == new:
             continue
@@ -30,14 +32,35 @@ def resize(n: NodeContext, x: Value, size: Value) -> Value:
         ends = int(corners and new > 1)
         scale = np.float32(old - ends) / np.float32(new - ends)
         places = (np.arange(new, dtype=np.float32) + 0.5 * centres) * scale
-        if bilinear:
-            places -= 0.5 * centres
-            before, after = _rows(x, np.floor(places), axis), _rows(x, np.ceil(places), axis)
-            weights = n.computation.constant(places - np.floor(places))
-            x = before + along("multiply", after - before, weights, [axis])
-        else:
+        if nearest:
             x = _rows(x, np.floor(places.astype(np.float64) + 0.5 * corners), axis)
+        elif n.node.op == "ResizeBilinear":
+            x = _linear(x, places - 0.5 * centres, axis)
+        else:
+            x = _cubic(x, places - 0.5 * centres, axis, centres)
     return x
+
+
+def _linear(x: Value, places: Any, axis: int) -> Value:
+    before, after = _rows(x, np.floor(places), axis), _rows(x, np.ceil(places), axis)
+    weights = x.computation.constant(places - np.floor(places))
+    return before + along("multiply", after - before, weights, [axis])
+
+
+def _cubic(x: Value, places: Any, axis: int, centres: bool) -> Value:
+    """Cubic convolution over four rows. TensorFlow rounds each place to a step of its table."""
+    taps = np.floor(places) + np.arange(-1, 3)[:, None]
+    d = abs(taps - np.rint(places * _CUBIC_STEPS) / _CUBIC_STEPS)
+    a = -0.5 if centres else -0.75
+    weights = np.where(d <= 1, (d - 1) * ((a + 2) * d * d - d - 1), a * (d - 1) * (d - 2) ** 2)
+    if centres:  # Then rows beyond the edge are left out. Otherwise they repeat the edge.
+        weights *= (taps >= 0) & (taps < sizes(x)[axis])
+        weights /= weights.sum(0)
+    first, *others = (
+        along("multiply", _rows(x, tap, axis), x.computation.constant(weight, "f32"), [axis])
+        for tap, weight in zip(taps, weights, strict=True)
+    )
+    return sum(others, first)
 
 
 def _rows(x: Value, places: Any, axis: int) -> Value:
@@ -74,8 +97,7 @@ def space_to_batch(n: NodeContext, x: Value, block_shape: Value, paddings: Value
     blocks = _blocks(n, x, block_shape)
     count, rest = len(blocks), sizes(x)[len(blocks) + 1 :]
     amounts = [(0, 0), *edges(n, paddings, count), *[(0, 0)] * len(rest)]
-    if any(map(any, amounts)):
-        x = n.computation.pad(x, np.zeros((), x.shape.dtype), padding=amounts)
+    x = pad_with_zeros(x, amounts)
     batch, *lengths = sizes(x)[: count + 1]
     pairs = [(length // block, block) for length, block in zip(lengths, blocks, strict=True)]
     require(list(map(math.prod, pairs)) == lengths, f"Blocks of {blocks} do not divide {lengths}.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import ml_dtypes
 import numpy as np
 
 from ....hlo import Shape
@@ -15,8 +16,10 @@ from .arrays import (
     convert,
     equal,
     expand,
+    identity_of,
     iota,
     reshape,
+    scalar,
     sizes,
     take,
     transpose,
@@ -31,6 +34,12 @@ _SCATTERS = {
     "TensorScatterSub": "add",
     "TensorScatterMax": "maximum",
     "TensorScatterMin": "minimum",
+}
+_SEGMENTS = {
+    "UnsortedSegmentSum": "add",
+    "UnsortedSegmentProd": "multiply",
+    "UnsortedSegmentMax": "maximum",
+    "UnsortedSegmentMin": "minimum",
 }
 
 
@@ -112,13 +121,19 @@ def scatter_nd(n: NodeContext, indices: Value, updates: Value, shape: Value) -> 
     return tensor_scatter(n, x, indices, updates)
 
 
-@builds("UnsortedSegmentSum")
-def segment_sum(n: NodeContext, x: Value, segments: Value, count: Value) -> Value:
+@builds(" ".join(_SEGMENTS))
+def by_segment(n: NodeContext, x: Value, segments: Value, count: Value) -> Value:
     rank = segments.shape.rank
     require(sizes(x)[:rank] == sizes(segments), f"{segments.shape} does not begin {x.shape}.")
-    totals = Shape(x.shape.element_type, shape_from(n, count) + sizes(x)[rank:])
+    totals = shape_from(n, count) + sizes(x)[rank:]
     indices = reshape(segments, [*sizes(segments), 1])
-    return _scatter(n, "add", zeros(n.computation, totals), indices, x)
+    op = _SEGMENTS[n.node.op]
+    start = identity_of(op, x)
+    if op in ("maximum", "minimum") and x.shape.kind == "float":
+        # An empty segment gives the most extreme finite number, and not an infinity.
+        limits = ml_dtypes.finfo(x.shape.dtype)
+        start = scalar(x, limits.min if op == "maximum" else limits.max)
+    return _scatter(n, op, expand(start, totals), indices, x)
 
 
 @builds("OneHot")
@@ -145,11 +160,3 @@ def reverse_sequence(n: NodeContext, x: Value, lengths: Value) -> Value:
     mirrored = expand(lengths, sizes(places), [0]) - 1 - places
     taken = take(x, n.computation.select(mirrored < 0, places, mirrored), 1, batch=1)
     return transpose(taken, np.argsort(order).tolist())
-
-
-@builds("ListDiff", outputs="out idx")
-def list_diff(n: NodeContext, x: Value, y: Value) -> list[Value]:
-    require(x.shape.rank == y.shape.rank == 1, f"{x.shape} and {y.shape} are not both vectors.")
-    values, c = n.constant(x), n.computation
-    kept = np.flatnonzero(~np.isin(values, n.constant(y)))
-    return [c.constant(values[kept]), c.constant(kept, n.element_type("out_idx", "s32"))]

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..context import NodeContext
-from .arrays import Value, cut, equal, expand, iota, reshape, sizes
+from .arrays import Value, cut, equal, expand, iota, reshape, sizes, zero
 from .table import builds, require, unsupported
 
 
@@ -15,7 +13,7 @@ def matrix_band_part(n: NodeContext, x: Value, lower: Value, upper: Value) -> Va
     matrix, index_type = sizes(x)[-2:], lower.shape.element_type
     offset = iota(x, matrix, 1, index_type) - iota(x, matrix, 0, index_type)
     inside = ((lower < 0) | (-offset <= lower)) & ((upper < 0) | (offset <= upper))
-    return n.computation.select(expand(inside, sizes(x)), x, np.zeros((), x.shape.dtype))
+    return n.computation.select(expand(inside, sizes(x)), x, zero(x))
 
 
 def _only_main_diagonal(n: NodeContext, offsets: tuple[Value, ...]) -> None:
@@ -37,7 +35,7 @@ def matrix_diag(n: NodeContext, diagonal: Value, *options: Value) -> Value:
     _only_main_diagonal(n, options[:1])
     *batch, length = sizes(diagonal)
     given = [n.integer(each) for each in options[1:3]] or [-1, -1]
-    filler = options[3] if options else n.computation.constant(False, diagonal.shape.element_type)
+    filler = options[3] if options else zero(diagonal)
     matrix = [length if size == -1 else size for size in given]
     return _with_diagonal(expand(filler, batch + matrix), diagonal)
 

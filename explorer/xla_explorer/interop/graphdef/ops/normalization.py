@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..context import NodeContext
-from .arrays import Value, along, combiner, convert, fold, sizes, widen
+from .arrays import Value, along, convert, fold, sizes, slide, widen
 from .table import builds, require
 
 
@@ -57,7 +57,6 @@ def local_response(n: NodeContext, x: Value) -> Value:
     require(x.shape.rank == 4, f"Its input must have four dimensions, and is {x.shape}.")
     radius, wide = n.attr("depth_radius", 5), widen(x)
     window = {"size": [1, 1, 1, 2 * radius + 1], "pad": [(0, 0)] * 3 + [(radius, radius)]}
-    add = combiner(n, "add", wide.shape.element_type)
-    energy = n.computation.reduce_window(wide * wide, 0, window=window, to_apply=add)
+    energy = slide(n, "add", wide * wide, window)
     divisor = (energy * n.attr("alpha", 1.0) + n.attr("bias", 1.0)) ** n.attr("beta", 0.5)
     return convert(wide / divisor, x.shape.element_type)

@@ -16,9 +16,9 @@ from .arrays import (
     expand,
     fold,
     iota,
-    scalar,
     sizes,
     transpose,
+    zero,
 )
 from .table import builds, require, unsupported
 
@@ -144,7 +144,7 @@ def _simplify(n: NodeContext, x: Value, labels: Labels, needed: set[str]) -> tup
     for axis, label in enumerate(labels):
         if (first := labels.index(label)) != axis:
             diagonal = equal(iota(x, sizes(x), first), iota(x, sizes(x), axis))
-            x = n.computation.select(diagonal, x, scalar(x, 0))
+            x = n.computation.select(diagonal, x, zero(x))
         if first != axis or label not in needed:
             summed.append(axis)
     return fold(n, "add", x, summed), [each for at, each in enumerate(labels) if at not in summed]

@@ -8,11 +8,11 @@ import numpy as np
 
 from ....builder import UserComputation
 from ....hlo import Shape
+from ...shapes import unpack
 from ..context import NodeContext
 from .arrays import (
     Value,
     axis_in,
-    combiner,
     conjugate,
     convert,
     cut,
@@ -23,6 +23,7 @@ from .arrays import (
     iota,
     reshape,
     sizes,
+    slide,
     widen,
 )
 from .table import builds, require
@@ -107,12 +108,7 @@ def running_total(n: NodeContext, x: Value, dimension: Value) -> Value:
     size, pad = [1] * x.shape.rank, [(0, 0)] * x.shape.rank
     size[axis] = length
     pad[axis] = (0, length - 1 + skipped) if reverse else (length - 1 + skipped, 0)
-    totals = n.computation.reduce_window(
-        wide,
-        identity_of(op, wide),
-        window={"size": size, "pad": pad},
-        to_apply=combiner(n, op, wide.shape.element_type),
-    )
+    totals = slide(n, op, wide, {"size": size, "pad": pad})
     start = skipped if reverse else 0
     return convert(cut(totals, {axis: (start, start + length)}), x.shape.element_type)
 
@@ -132,6 +128,5 @@ def _top(n: NodeContext, x: Value, k: int) -> list[Value]:
     if k == 0 and x.shape.rank:
         empty = np.zeros([*sizes(x)[:-1], 0], bool)
         return [c.constant(empty, x.shape.element_type), c.constant(empty, index_type)]
-    both = c.topk(x, k=k)
-    values, indices = (c.get_tuple_element(both, index=index) for index in (0, 1))
+    values, indices = unpack(c.topk(x, k=k))
     return [values, convert(indices, index_type)]

@@ -16,9 +16,11 @@ from .arrays import (
     convert,
     cut,
     expand,
+    pad_with_zeros,
     reshape,
     sizes,
     transpose,
+    unstack,
 )
 from .sources import shape_from
 from .table import builds, require
@@ -138,10 +140,10 @@ def pack(n: NodeContext, first: Value, *others: Value) -> Value:
 
 @builds("Unpack")
 def unpack(n: NodeContext, x: Value) -> list[Value]:
-    axis, rest = axis_in(n.attr("axis", 0), x.shape.rank), sizes(x)
-    count = rest.pop(axis)
+    axis = axis_in(n.attr("axis", 0), x.shape.rank)
+    count = sizes(x)[axis]
     require(n.attr("num", count) == count, f"Its num is not the size of axis {axis} of {x.shape}.")
-    return [reshape(cut(x, {axis: (at, at + 1)}), rest) for at in range(count)]
+    return unstack(x, axis)
 
 
 @builds("Split", needs="num_split")
@@ -175,7 +177,7 @@ def edges(n: NodeContext, paddings: Value, count: int) -> list[tuple[int, int]]:
 
 @builds("Pad")
 def pad(n: NodeContext, x: Value, paddings: Value) -> Value:
-    return pad_v2(n, x, paddings, n.computation.constant(False, x.shape.element_type))
+    return pad_with_zeros(x, edges(n, paddings, x.shape.rank))
 
 
 @builds("PadV2")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from ....errors import Code, ExplorerError
 from ..context import NodeContext
-from .arrays import Value, convert, cut, reshape, sizes
+from .arrays import Value, convert, cut, reshape, sizes, unstack
 from .table import builds, require
 
 
@@ -66,6 +66,11 @@ def strided_slice(n: NodeContext, x: Value, begin: Value, end: Value, strides: V
     return reshape(_cut_at(_cut_ranges(x, ranges), moving), result + lengths[axis:])
 
 
+@builds("XlaDynamicUpdateSlice")
+def update_slice(n: NodeContext, x: Value, update: Value, indices: Value) -> Value:
+    return n.computation.dynamic_update_slice(x, update, *unstack(indices, 0))
+
+
 def _cut_ranges(x: Value, ranges: Mapping[int, range]) -> Value:
     """XLA's slices only run forwards, so a backward one is cut forwards and then reversed."""
     forwards = {axis: each if each.step > 0 else each[::-1] for axis, each in ranges.items()}
@@ -99,7 +104,7 @@ def _elements(n: NodeContext, vector: Value) -> list[int | Value]:
         return [each for part in vector.request.operands for each in _elements(n, part)]
     if vector.request.op == "reshape" and not vector.request.operands[0].shape.rank:
         return [vector.request.operands[0]]
-    return [reshape(cut(vector, {0: (at, at + 1)}), []) for at in range(vector.shape.size)]
+    return [*unstack(vector, 0)]
 
 
 def _known(n: NodeContext, bound: int | Value) -> int:

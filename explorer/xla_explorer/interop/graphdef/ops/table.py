@@ -27,9 +27,9 @@ class BuiltIn(GraphBuilder):
         self._fixed = len(inputs) - self._variadic
 
     def validate(self, node: Message) -> bool:
-        return not self.fault(node)
+        return not self._fault(node)
 
-    def fault(self, node: Message) -> str:
+    def _fault(self, node: Message) -> str:
         """Why the node is not valid, or nothing."""
         count = len(data_inputs(node))
         if count < self._fixed or (count > self._fixed and not self._variadic):

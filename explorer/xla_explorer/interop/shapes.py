@@ -1,0 +1,34 @@
+"""Results that may be one array or a tuple of several, and element types as users spell them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..builder import ComputationDataHandle
+from ..errors import ExplorerError
+from ..hlo import Shape
+from ..hlo.element_types import ELEMENT_TYPES, element_type_of
+
+
+def results_of(shape: Shape) -> tuple[Shape, ...]:
+    """The results that a shape stands for, without layouts."""
+    shape = shape.without_layout()
+    return shape.tuple_shapes if shape.is_tuple else (shape,)
+
+
+def unpack(value: ComputationDataHandle, **keywords: Any) -> list[ComputationDataHandle]:
+    """A handle for each result. For a tuple, this appends requests that take the `keywords`."""
+    if not value.shape.is_tuple:
+        return [value]
+    indices = range(len(value.shape.tuple_shapes))
+    return [value.computation.get_tuple_element(value, index=each, **keywords) for each in indices]
+
+
+def element_type_name(value: Any) -> str | None:
+    """From XLA's name, or from anything that NumPy takes for a dtype. None if it is neither."""
+    if isinstance(value, str) and value in ELEMENT_TYPES:
+        return value
+    try:
+        return None if value is None else element_type_of(value).name  # To NumPy, None is f64.
+    except (TypeError, ValueError, ExplorerError):
+        return None
