@@ -6,6 +6,8 @@ import contextlib
 import gc
 from collections.abc import Iterator
 
+_GREAT_MANY = 200_000
+
 
 @contextlib.contextmanager
 def paused_collector() -> Iterator[None]:
@@ -16,4 +18,8 @@ def paused_collector() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # New objects are walked once for each generation that they rise through. For so many,
+            # one full pass now saves two long pauses at later moments, such as the first clicks.
+            if gc.get_count()[0] > _GREAT_MANY:
+                gc.collect()
             gc.enable()
