@@ -6,7 +6,7 @@
 // `app.call` and `app.shell` ask the panel's or the shell's Python side, and reject with its error.
 // `app.perform` and `app.act` do the same, and show the error in the status line.
 import { h } from "./lib/dom.js";
-import { connect } from "./shell/connection.js";
+import { connect, reviveModel } from "./shell/connection.js";
 import { createHeader } from "./shell/header.js";
 import { createStatus, createWarnings } from "./shell/messages.js";
 import { createHandle, toggleFullWindow } from "./shell/sizing.js";
@@ -14,9 +14,12 @@ import { createStage } from "./shell/stage.js";
 import { createTabs } from "./shell/tabs.js";
 import { createVersions } from "./shell/versions.js";
 
-export function createWidget(panelModules) {
+export function createRenderer(panelModules) {
   const panels = new Map(panelModules.map((panel) => [panel.id, panel]));
-  return { render: ({ model, el }) => render(model, el, panels) };
+  return async ({ model, el }) => {
+    await reviveModel(model);
+    return render(model, el, panels);
+  };
 }
 
 function render(model, host, panels) {
@@ -115,17 +118,14 @@ function render(model, host, panels) {
     _selection: showSelection,
     _jobs: status.showJobs,
   };
-  const hasState = () => "trail" in model.get("_frame");
   const listeners = Object.entries(views).map(([trait, view]) => [
     `change:${trait}`,
-    () => hasState() && view(model.get(trait)),
+    () => view(model.get(trait)),
   ]);
   for (const [event, listener] of listeners) {
     model.on(event, listener);
     listener();
   }
-  // A busy front end can miss the first state, and Python sends only what changes after that.
-  if (!hasState()) model.send({ resend: Object.keys(views) });
   app.act("shown");
 
   return () => {

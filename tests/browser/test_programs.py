@@ -84,6 +84,23 @@ def test_a_widget_says_when_its_kernel_does_not_answer(open_notebook):
     expect(w.find(".xe-waiting")).to_be_visible()
 
 
+def test_a_widget_works_after_a_busy_browser_was_slow_to_load_it(open_notebook):
+    cell = "import xla_explorer as xe\nwidget = xe.explore()\nwidget"
+    notebook = open_notebook(cell, run=False)
+    # Every time limit of this kind, and so anywidget's, has passed before anything can load.
+    notebook.page.evaluate("""() => {
+      AbortSignal.timeout = () => {
+        const controller = new AbortController();
+        queueMicrotask(() => controller.abort());
+        return controller.signal;
+      };
+    }""")
+    notebook.command("notebook:run-all-cells")
+    w = notebook.widget()
+    w.find(".xe-examples button", has_text="Softmax").click()
+    expect(w.find(".xe-stage")).to_contain_text("exponential")
+
+
 def test_an_endless_loop_is_interrupted_and_the_next_run_works(open_notebook):
     notebook = open_notebook("import xla_explorer as xe", ENDLESS)
     w = notebook.widget()

@@ -56,6 +56,21 @@ def test_ops_of_one_name_are_told_apart(debug_info):
     assert " add(" in line
 
 
+def test_the_definitions_of_locations_are_metadata():
+    remote = Remote(jax.numpy.sin, np.ones(2, np.float32))
+
+    def text():
+        count = remote.panel("hlo")["mlir"]["count"]
+        return remote.call("hlo", "lines", language="mlir", start=0, stop=count)
+
+    assert text()[0].startswith("module @")
+    assert not any("#loc" in line for line in text())
+    remote.call("hlo", "set_option", name="metadata", on=True)
+    assert any(line.startswith("#loc") for line in text())
+    (line,) = follow(remote, "sine")
+    assert " sine(" in line
+
+
 def test_a_path_into_another_computation_says_why_there_is_none():
     remote = Remote(FUSED)
     remote.shell("start_path", name="gap")

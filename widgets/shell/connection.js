@@ -37,3 +37,18 @@ export function connect(model, onWaiting) {
     close: () => model.off("msg:custom", receive),
   };
 }
+
+/**
+ * If a busy browser takes over two seconds to load a widget's module, anywidget (up to 0.11 at
+ * least) drops every message from the kernel for good. Such a model gets its base class's handler.
+ */
+export async function reviveModel(model) {
+  const inner = await model.widget_manager?.get_model(model.get("_id")).catch(() => null);
+  try {
+    await inner?._handle_comm_msg({ content: { data: {} } });
+  } catch {
+    const base = Object.getPrototypeOf(Object.getPrototypeOf(inner));
+    inner.comm?.on_msg(base._handle_comm_msg.bind(inner));
+    model.send({ resend: true });
+  }
+}

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any
@@ -21,12 +23,25 @@ from .workbench import Workbench
 _STYLES = ("theme.css", "graph.css", "controls.css", "explorer.css", "panels/**/*.css")
 
 
+def _entry_module() -> str:
+    """It loads the rest only when a view is made, and once for all the widgets of a page.
+
+    anywidget gives this module two seconds to load; see `reviveModel` in connection.js.
+    """
+    script = resources.script("explorer.js", "panels/*.js")
+    return f"""\
+async function load() {{
+{script}return main.createRenderer(plugins);
+}}
+const key = Symbol.for("xla-explorer {zlib.crc32(script.encode())}");
+export default {{ render: async (view) => (await (globalThis[key] ??= load()))(view) }};
+"""
+
+
 class Bridge(anywidget.AnyWidget):
-    _esm = (
-        resources.script("explorer.js", "panels/*.js")
-        + "export default main.createWidget(plugins);"
-    )
+    _esm = _entry_module()
     _css = resources.stylesheet(*_STYLES)
+    _id = traitlets.Unicode().tag(sync=True)
     _still_class = traitlets.Unicode().tag(sync=True)
     _frame = traitlets.Dict().tag(sync=True)
     _picture = traitlets.Dict().tag(sync=True)
@@ -42,7 +57,10 @@ class Bridge(anywidget.AnyWidget):
         with self._bench.lock:
             # The first state goes with the widget itself, so that no view can start without it.
             prepare(self._screen)
-            super().__init__(_still_class=self._still.name, **self._screen.state())
+            model_id, state = uuid.uuid4().hex, self._screen.state()
+            super().__init__(
+                model_id=model_id, _id=model_id, _still_class=self._still.name, **state
+            )
         self.on_msg(self._receive)
 
     def _refresh(self) -> None:
@@ -78,7 +96,7 @@ class Bridge(anywidget.AnyWidget):
 
         if "resend" in message:
             with self._bench.lock:
-                self.send_state([name for name in message["resend"] if name in self.keys])
+                self.send_state(list(self._screen.state()))
             return
         outcome: Future[Any] = Future()
         try:

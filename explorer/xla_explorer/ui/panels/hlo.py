@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...hlo import Module
@@ -12,6 +14,7 @@ from ..panel import Json, Panel, action
 _LONGEST_LINE = 3000
 _METADATA = re.compile(r', metadata=\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{[^{}]*\})*+\}')
 _LOCATION = re.compile(r" loc\((?:#\w+|unknown|\"(?:[^\"\\]|\\.)*+\")\)")
+_LOCATION_ALIAS = re.compile(r"#\w+ = loc\(")
 
 
 class _Texts:
@@ -23,6 +26,11 @@ class _Texts:
     @cached_property
     def mlir(self) -> list[str]:
         return (self.module.origin.stablehlo or "").removesuffix("\n").split("\n")
+
+    @cached_property
+    def mlir_code(self) -> list[int]:
+        """The numbers of the lines that are more than the definition of a location."""
+        return [at for at, line in enumerate(self.mlir) if not _LOCATION_ALIAS.match(line)]
 
     @cached_property
     def at_line(self) -> dict[int, tuple[str, str | None]]:
@@ -51,6 +59,12 @@ class HloPanel(Panel):
             self._revision += 1
         return self._texts
 
+    @property
+    def _mlir_rows(self) -> Sequence[int]:
+        """The line of the StableHLO that each row of its pane shows."""
+        texts = self._current
+        return range(len(texts.mlir)) if self._metadata else texts.mlir_code
+
     def data(self) -> Json:
         texts = self._current
         module, key = texts.module, [self._revision, self._metadata]
@@ -73,7 +87,9 @@ class HloPanel(Panel):
         if self._stablehlo and module.origin.stablehlo:
             place = (selection[0].name, selection[1].name) if selection else None
             lines = texts.links.lines_of.get(place, []) if place else []
-            state["mlir"] = {"key": str(key), "count": len(texts.mlir), "marked": lines}
+            rows = self._mlir_rows
+            marked = [bisect.bisect_left(rows, line) for line in lines]
+            state["mlir"] = {"key": str(key), "count": len(rows), "marked": marked}
         return state
 
     @action
@@ -86,7 +102,10 @@ class HloPanel(Panel):
     @action
     def lines(self, language: str, start: int, stop: int) -> list[str]:
         texts = self._current
-        lines = (texts.mlir if language == "mlir" else texts.module.listing.lines)[start:stop]
+        if language == "mlir":
+            lines: Sequence[str] = [texts.mlir[at] for at in self._mlir_rows[start:stop]]
+        else:
+            lines = texts.module.listing.lines[start:stop]
         if not self._metadata:
             clutter = _LOCATION if language == "mlir" else _METADATA
             lines = [clutter.sub("", line) for line in lines]
@@ -104,7 +123,7 @@ class HloPanel(Panel):
             computation, name = texts.at_line[line]
             self.bench.go_to(computation)
             self.bench.select(computation, name)
-        elif language == "mlir" and (places := texts.links.places_at.get(line)):
+        elif language == "mlir" and (places := texts.links.places_at.get(self._mlir_rows[line])):
             shown = self.bench.computation_shown.name
             self.bench.select(*next((p for p in reversed(places) if p[0] == shown), places[-1]))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from ... import user_code
 from ...builder import OperationRequest, describe_attributes
+from ...drawing.labels import parameter_label
 from ...hlo import Computation, Instruction
 from ...hlo.explain import explain
 from ...hlo.stack_frames import SourceLine
@@ -112,7 +113,8 @@ class InspectPanel(Panel):
     def _label(self, computation: Computation, instruction: Instruction) -> str:
         request = self._request(computation, instruction)
         if request is None:
-            return instruction.name
+            is_parameter = instruction.opcode == "parameter"
+            return parameter_label(instruction) if is_parameter else instruction.name
         if request.opcode != instruction.opcode:
             return f"{instruction.opcode} for #{int(request.handle)}"
         return f"#{int(request.handle)} {request.name or request.opcode}"
