@@ -53,8 +53,8 @@ def _read(source: Any, args: Sequence[Any], module: str | int | None) -> Module:
         return content.read(source, module, other)
     if isinstance(source, bytes | bytearray | memoryview):
         return content.read(bytes(source), module, other)
-    if getattr(getattr(type(source), "DESCRIPTOR", None), "full_name", "").startswith("xla.Hlo"):
-        return content.read(source.SerializeToString(), module)
+    if (written := _written_form(source)) is not None:
+        return content.read(written, module)
     if recognition.is_graph_object(source):
         return _from_tensorflow(source, args, module)
     if module is not None:
@@ -63,6 +63,18 @@ def _read(source: Any, args: Sequence[Any], module: str | int | None) -> Module:
             f"and the source is a {type(source).__name__}."
         )
     return _from_object(source, args)
+
+
+def _written_form(source: Any) -> bytes | str | None:
+    """The content of an HLO message, or of what JAX's `compiler_ir` and `hlo_modules` give."""
+    kind, written = type(source), None
+    if getattr(getattr(kind, "DESCRIPTOR", None), "full_name", "").startswith("xla.Hlo"):
+        written = source.SerializeToString()
+    elif hasattr(kind, "as_serialized_hlo_module_proto"):
+        written = source.as_serialized_hlo_module_proto()
+    elif kind.__name__ == "Module" and "mlir" in kind.__module__.split("."):
+        written = source.operation.get_asm(enable_debug_info=True)
+    return written
 
 
 def _from_other_format(

@@ -2,6 +2,8 @@ import pytest
 
 import xla_explorer as xe
 from support.reading import as_xla_reads
+from xla_explorer.builder import forms
+from xla_explorer.hlo.inference import infer_shape
 from xla_explorer.hlo.parser import parse_module
 
 PRELUDE = """HloModule m
@@ -25,6 +27,10 @@ ENTRY e {
   n = s32[] parameter(11)
   bounded = f32[<=6,3] parameter(12)
   t = tuple(x, s)
+  h = f16[2,3] convert(x)
+  b = bf16[2,3] convert(x)
+  k = s32[2,3] convert(x)
+  zero = bf16[] constant(0)
 """
 XLA_INFERS = [
     "tanh(x)",
@@ -67,6 +73,13 @@ XLA_INFERS = [
     "fft(z), fft_type=IRFFT, fft_length={8}",
     "get-dimension-size(x), dimensions={1}",
     "set-dimension-size(x, n), dimensions={1}",
+    "add(b, x)",
+    "select(p, h, b)",
+    "concatenate(b, x), dimensions={0}",
+    "pad(b, s), padding=0_0x1_1",
+    "dot(k, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}",
+    "dot(h, b), lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+    "reduce(x, zero), dimensions={1}, to_apply=sum",
     "after-all()",
     "replica-id()",
 ]
@@ -116,6 +129,24 @@ def test_a_shape_that_does_not_follow_is_an_error_at_its_line(line):
     with pytest.raises(xe.ParseError, match="Write the result shape") as caught:
         parse_module(with_lines([line]))
     assert (caught.value.line, caught.value.column) == (PRELUDE.count("\n") + 1, 8)
+
+
+def test_the_builder_gives_the_same_shapes():
+    compared = set()
+    for op in forms.palette():
+        module = xe.load(forms.example(op.name)[0])
+        computations = {each.name: each for each in module.computations}
+        # The sizes of a broadcast are in its shape alone.
+        for each in (each for each in module.entry.instructions if each.opcode != "broadcast"):
+            operands = [operand.shape for operand in each.operands]
+            try:
+                inferred = infer_shape(each.opcode, operands, each.attributes, computations)
+            except xe.ExplorerError as error:
+                assert "cannot be inferred" in str(error), each
+                continue
+            assert inferred.matches(each.shape), each
+            compared.add(each.opcode)
+    assert len(compared) > 75
 
 
 def test_inferred_tuples_cannot_double_without_end():

@@ -34,6 +34,7 @@ def test_a_module_has_its_parts():
         lambda text: text.replace("(%x, %x)", "(f32[2,3] %x, /*index=1*/f32[2,3]{1,0} %x)"),
         lambda text: text.replace(" = f32[2,3]{1,0}", "=f32[2, 3] {1, 0}"),
         lambda text: text.replace("dimensions=", "dimensions = "),
+        lambda text: text.replace("(%x, %x)", "(%x, %x,)"),
     ],
 )
 def test_spelling_does_not_matter(respell):
@@ -67,6 +68,17 @@ def test_syntax_of_2017():
     assert (module.name, module.entry["c"].payload) == ("old", "{1, 2}")
     assert module.entry["g"].attributes["kind"] == "kLoop"
     assert opcodes(module.entry) == ["constant", "fusion", "less-than"]
+
+
+@pytest.mark.parametrize("header", ["", "HloModule recovery, is_scheduled=true"])
+def test_a_header_may_quote_whole_programs(header):
+    quoted = f"{header}\n  ENTRY %r {{\n    %p = f32[] parameter(0)\n  }}\n"
+    table = f'origin_recovery_table={{\n  {{"a"}} : {{"b"}},\n  "\n  {quoted}  "\n}}\n'
+    module = xe.load(HLO.replace("sample,", f"sample, {table},"))
+    assert (module.computations, module.warnings) == (parse_module(HLO).computations, ())
+    assert "ENTRY %r" in module.attributes["origin_recovery_table"]
+    again = xe.load(module.to_text())
+    assert (again, again.warnings) == (module, ())
 
 
 def test_callees_come_first_whatever_the_order_in_the_text():

@@ -99,6 +99,22 @@ def test_a_folder_with_no_dump(tmp_path):
         xe.load(tmp_path)
 
 
+def test_a_dump_of_drawings_says_which_flag_is_missing(tmp_path):
+    (tmp_path / "module_0001.jit_f.before_optimizations.dot").write_text("digraph G {}")
+    with pytest.raises(xe.ExplorerError, match=r"only \.dot files.*--xla_dump_hlo_as_text"):
+        xe.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "stage", ["snapshot.-357560507.pb", "execution_0000.hlo_unoptimized_snapshot.pb"]
+)
+def test_the_snapshot_of_a_run_opens_where_there_is_nothing_else(tmp_path, stage):
+    (tmp_path / f"module_0001.jit_f.{stage}").write_text(HLO)
+    assert xe.load(tmp_path, module="jit_f").name == "sample"
+    (tmp_path / "module_0001.jit_f.before_optimizations.txt").write_text(HLO.replace("sample", "f"))
+    assert xe.load(tmp_path).name == "f"
+
+
 @pytest.mark.parametrize("as_proto", [False, True])
 def test_what_this_jax_dumps(tmp_path, as_proto):
     import jax

@@ -32,3 +32,11 @@ def test_a_change_in_place_is_seen_in_the_next_cell(monkeypatch):
     assert (module.name, module.entry.parameters[0].name[:7]) == ("jit_scale", "weights")
     settings["rate"], shell.execution_count = 7, 2
     assert "constant(7)" in xe.load(scale, np.float32(1)).to_text()
+
+
+def test_jaxs_own_objects_for_a_program_open():
+    lowered = jax.jit(lambda x: -x).lower(np.float32(1))
+    (optimized,) = lowered.compile().runtime_executable().hlo_modules()
+    for source in (lowered.compiler_ir(), lowered.compiler_ir("hlo"), optimized):
+        assert xe.run(source, 3.0) == -3
+    assert "stablehlo.negate" in xe.load(lowered.compiler_ir()).stablehlo

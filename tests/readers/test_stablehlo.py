@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xla_explorer as xe
-from support.reading import STABLEHLO, opcodes
+from support.reading import HLO, STABLEHLO, opcodes
 from xla_explorer import engine
 from xla_explorer.engine.tasks import translation
 from xla_explorer.hlo.explain import explain
@@ -249,3 +249,49 @@ def test_a_program_that_crashes_the_conversion_is_shown_as_its_own_ops(monkeypat
     assert opcodes(module.entry) == ["parameter", "multiply", "call", "negate"]
     assert not module.origin.has_hlo_form
     assert "XLA crashes" in module.warnings[0]
+
+
+def test_constants_in_a_table_of_resources_keep_their_values():
+    text = """module {
+      func.func @main() -> tensor<2xf32> {
+        %0 = stablehlo.constant dense_resource<torch_tensor_2_torch.float32> : tensor<2xf32>
+        return %0 : tensor<2xf32>
+      }
+    }
+    {-#
+      dialect_resources: {
+        builtin: {
+          torch_tensor_2_torch.float32: "0x040000000000803F000000C0"
+        }
+      }
+    #-}
+    """
+    assert xe.load(text).warnings == ()
+    assert xe.run(text).tolist() == [1, -2]
+
+
+@pytest.mark.parametrize("direction", ['"LT"', '#mhlo<"comparison_direction LT">'])
+def test_mhlo_from_before_its_enums(direction):
+    module = xe.load(f"""func public @main(%x: tensor<2x2xf32>) -> tensor<2x2xi1> {{
+      %0 = "mhlo.dot"(%x, %x) {{precision_config = ["HIGHEST", "HIGHEST"]}}
+        : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+      %1 = "mhlo.compare"(%x, %0) {{compare_type = "FLOAT", comparison_direction = {direction}}}
+        : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
+      return %1 : tensor<2x2xi1>
+    }}""")
+    root = module.entry.root
+    assert root.attributes["direction"] == "LT"
+    assert root.operands[1].attributes["operand_precision"] == "{highest,highest}"
+
+
+def test_a_log_of_mlir_passes_has_a_module_for_each():
+    banner = "// -----// IR Dump After CSE (cse) //----- //\n"
+    text = banner + STABLEHLO + banner + STABLEHLO.replace("negate", "abs")
+    assert [xe.load(text, module=n).entry.root.opcode for n in (0, 1)] == ["negate", "abs"]
+
+
+def test_stablehlo_after_hlo_is_another_module():
+    text = f"{HLO}\nwhich came from:\n{STABLEHLO}"
+    assert xe.load(text) == xe.load(HLO)
+    assert "2 modules" in xe.load(text).warnings[0]
+    assert xe.load(text, module=1).entry.root.opcode == "negate"

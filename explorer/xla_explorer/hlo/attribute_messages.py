@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import Code, ExplorerError, ParseError
 from ..protos.xla_data import OpMetadata, OpSharding
 from .attributes import fields, integers, quote
+from .meshes import without_meshes
 from .shape_messages import comma_separated, own_message
 
 _WORD_TYPES = {
@@ -56,13 +57,17 @@ def metadata_from_proto(message: Any) -> dict[str, str | int]:
 
 
 def sharding_to_proto(text: str) -> OpSharding:
-    """A sharding in HLO text, such as `{devices=[2,1]<=[2]}`, as a message."""
+    """A sharding in HLO text, such as `{devices=[2,1]<=[2]}`, as a message.
+
+    One that names the axes of a mesh becomes the tiled sharding that it equals.
+    """
     proto = OpSharding()
     try:
-        end = _scan_sharding(text, _skip(text, 0), proto, nested=False)
-    except (KeyError, ValueError):
-        end = -1
-    if end < 0 or text[end:].strip():
+        tiled = without_meshes(text)
+        is_read = not tiled[_scan_sharding(tiled, _skip(tiled, 0), proto, nested=False) :].strip()
+    except (LookupError, ValueError, OverflowError):
+        is_read = False
+    if not is_read:
         raise ParseError(
             f"{text[:80]!r} is not a sharding. Some that are: "
             "{replicated}, {maximal device=0}, {devices=[2,1]0,1}, {devices=[2,2]<=[4]}."
@@ -80,8 +85,6 @@ def _scan_sharding(text: str, position: int, proto: OpSharding, nested: bool) ->
     if not text.startswith("{", position):
         raise ValueError(text)
     position = _skip(text, position + 1)
-    if text.startswith("mesh", position):
-        raise _named_sharding()
     if not nested and text.startswith(("{", "}"), position):
         proto.type = OpSharding.TUPLE
         while not text.startswith("}", position):
@@ -164,13 +167,10 @@ def _tiling(proto: OpSharding) -> list[str]:
     return clauses
 
 
-def _named_sharding() -> ExplorerError:
-    return ExplorerError("Shardings over a named mesh cannot be converted.", Code.UNIMPLEMENTED)
-
-
 def _check(proto: OpSharding) -> None:
     if proto.HasField("named_sharding"):
-        raise _named_sharding()
+        message = "A message of a sharding over a named mesh cannot be converted. Give its text."
+        raise ExplorerError(message, Code.UNIMPLEMENTED)
     if proto.type not in OpSharding.Type.values() or set(proto.last_tile_dims) - _TYPE_WORDS.keys():
         raise ExplorerError("A sharding has a type that is not valid in its place.")
     if proto.type == OpSharding.MAXIMAL and len(proto.tile_assignment_devices) != 1:

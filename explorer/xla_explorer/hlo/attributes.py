@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_MARK = re.compile(rf"{_STRING}|/\*.*?\*/|[{{}}()\[\]]|,\s*(?=[A-Za-z_][\w.\-]*\s*=)", re.DOTALL)
+# In `replica_groups=mesh[...], device_ids=(...) {...}`, the comma is part of the value.
+_MARK = re.compile(
+    rf"{_STRING}|/\*.*?\*/|[{{}}()\[\]]|,\s*+(?!device_ids=\()(?=[A-Za-z_][\w.\-]*\s*=)", re.DOTALL
+)
 _FIELD = re.compile(rf"(\w+)\s*=\s*({_STRING}|\{{[^{{}}]*\}}|[^\s{{}},]+)", re.DOTALL)
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
-_SIMPLE = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"a": b"\a", b"b": b"\b", b"f": b"\f"}
+_SIMPLE = bytes.maketrans(b"abfnrtv", b"\a\b\f\n\r\t\v")
 _QUOTED = {code: f"\\{code:03o}" for code in (*range(32), *range(127, 256))}
 _QUOTED |= {ord('"'): '\\"', ord("\\"): "\\\\", ord("\n"): "\\n", ord("\t"): "\\t"}
 
@@ -70,5 +73,5 @@ def unquote(value: str) -> str:
 
 def _unescape(match: re.Match[bytes]) -> bytes:
     if match[3] is not None:
-        return _SIMPLE.get(match[3], match[3])
+        return match[3].translate(_SIMPLE)
     return bytes([(int(match[1], 8) if match[1] else int(match[2], 16)) & 0xFF])

@@ -13,7 +13,8 @@ _GREAT_MANY = 200_000
 def paused_collector() -> Iterator[None]:
     """For work that makes no garbage, which the collector would walk again and again."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # Or this thread could switch it off just after another had switched it on.
+        gc.disable()
     try:
         yield
     finally:

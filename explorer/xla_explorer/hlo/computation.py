@@ -10,6 +10,7 @@ from ..errors import Code, ExplorerError
 from .attributes import names
 from .instruction import Instruction
 from .shape import ProgramShape
+from .wording import did_you_mean
 
 
 class Computation:
@@ -42,9 +43,16 @@ class Computation:
         self.root = self.instructions[-1] if root is None else self[root]
 
     def __getitem__(self, name: str) -> Instruction:
-        if name not in self._by_name:
-            raise ExplorerError(f"{self.name} has no instruction named {name!r}.", Code.NOT_FOUND)
-        return self._by_name[name]
+        """The instruction of this name."""
+        try:
+            return self._by_name[name]
+        except (KeyError, TypeError):
+            hint = did_you_mean(str(name), self._by_name)
+            message = f"{self.name} has no instruction named {name!r}.{hint}"
+            raise ExplorerError(message, Code.NOT_FOUND) from None
+
+    # Python would otherwise try the names 0, 1, 2, ... Loop over `instructions`.
+    __iter__ = None
 
     def __contains__(self, name: object) -> bool:
         return name in self._by_name
@@ -57,6 +65,7 @@ class Computation:
 
     @property
     def program_shape(self) -> ProgramShape:
+        """What it takes and returns."""
         return ProgramShape(
             tuple(each.shape for each in self.parameters),
             tuple(each.name for each in self.parameters),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -68,3 +69,18 @@ def element_type_of(dtype: npt.DTypeLike) -> ElementType:
     if name not in _BY_DTYPE_NAME:
         raise ExplorerError(f"XLA has no element type for NumPy's {name}.")
     return _BY_DTYPE_NAME[name]
+
+
+def most_precise(names: Iterable[str]) -> str:
+    """The type that XLA gives the result of an op whose operands differ in precision."""
+    distinct = dict.fromkeys(names)
+    return max(distinct, key=_precision) if len(distinct) > 1 else next(iter(distinct))
+
+
+def _precision(name: str) -> tuple[bool | int, ...]:
+    """Complex comes before all else, then a float's range, its digits, and an integer's width."""
+    element = element_type(name)
+    if element.kind not in ("float", "complex"):
+        return False, 0, 0, 1 if name == "pred" else element.bits, element.kind == "signed"
+    limits = ml_dtypes.finfo(element.dtype)
+    return element.kind == "complex", limits.maxexp, limits.nmant, element.bits, True

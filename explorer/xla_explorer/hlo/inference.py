@@ -1,6 +1,8 @@
 """The result shapes that HLO text may leave out, as in `r = add(a, b)`.
 
-These are formulas, not checks: a module from a file is shown even if XLA would refuse it.
+These are formulas, not checks: a module from a file is shown even if XLA would refuse it, and may
+mix precisions or have dynamic sizes where the builder, whose rules are checks, allows neither.
+A test holds the two to the same shapes.
 """
 
 from __future__ import annotations
@@ -9,9 +11,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..errors import ExplorerError
-from .attributes import fields, integers, names
+from .attributes import integers, names
 from .computation import Computation
+from .element_types import most_precise
 from .shape import UNBOUNDED, Layout, Shape
+from .syntax import DimLabels, Padding, Slice, Window
 
 UNKNOWN_SHAPE = Shape("unknown", ())
 """The shape of an operand that a fragment neither defines nor describes."""
@@ -31,8 +35,8 @@ class _Op:
         return integers(self.attributes.get(key, ""))
 
     def result_of(self, *keys: str) -> Shape:
-        callee = next(names(self.attributes[key])[0] for key in keys if key in self.attributes)
-        return self.computations[callee].root.shape
+        callees = names(" ".join(self.attributes.get(key, "") for key in keys))
+        return self.computations[callees[0]].root.shape
 
 
 _RULES: dict[str, Callable[[_Op], Shape]] = {}
@@ -52,7 +56,7 @@ def infer_shape(
         return UNKNOWN_SHAPE
     try:
         return _RULES[opcode](_Op(operands, attributes, computations))
-    except (LookupError, ValueError, ZeroDivisionError, StopIteration):
+    except (ExplorerError, LookupError, ValueError, ZeroDivisionError, StopIteration):
         given = ", ".join(str(shape)[:60] for shape in operands[:6]) or "no operands"
         message = f"No shape follows for {opcode} from {given} and these attributes. {advice}"
         raise ExplorerError(message) from None
@@ -82,7 +86,13 @@ def _array(element_type: str, axes: Sequence[_Axis], layout: Layout | None = Non
 
 
 def _retyped(shape: Shape, element_type: str) -> Shape:
+    if element_type == shape.element_type:
+        return shape
     return _array(element_type, _axes(shape), shape.layout)
+
+
+def _widest(shapes: Sequence[Shape]) -> str:
+    return most_precise(shape.element_type for shape in shapes)
 
 
 def _without(shape: Shape, dropped: Sequence[int]) -> list[_Axis]:
@@ -96,11 +106,11 @@ def _one_or_tuple(shapes: Sequence[Shape]) -> Shape:
 
 
 @_rule(
-    "acos acosh asin asinh atanh cbrt ceil cosh cosine count-leading-zeros erf exponential "
-    "exponential-minus-one floor log log-plus-one logistic negate not popcnt round-nearest-afz "
-    "round-nearest-even rsqrt sign sine sinh sqrt tan tanh copy reverse reduce-precision cholesky "
-    "opt-barrier while dynamic-update-slice select-and-scatter batch-norm-inference domain "
-    "add-dependency collective-permute collective-broadcast"
+    "acos acosh asin asinh atanh cbrt ceil cosh cosine count-leading-zeros erf exp2 exponential "
+    "exponential-minus-one floor log log2 log-plus-one logistic negate not popcnt "
+    "round-nearest-afz round-nearest-even rsqrt sign sine sinh sqrt tan tanh copy reverse "
+    "reduce-precision cholesky opt-barrier while dynamic-update-slice select-and-scatter "
+    "batch-norm-inference domain add-dependency"
 )
 def _like_first(op: _Op) -> Shape:
     return op.operands[0]
@@ -114,10 +124,20 @@ def _binary(op: _Op) -> Shape:
     left, right = op.operands
     if left.rank and right.rank and left.dimensions != right.dimensions:
         raise ValueError("operands differ")
-    return right if right.rank > left.rank else left
+    return _retyped(right if right.rank > left.rank else left, _widest(op.operands))
 
 
-@_rule("select clamp triangular-solve")
+@_rule("select")
+def _select(op: _Op) -> Shape:
+    return _retyped(op.operands[1], _widest(op.operands[1:]))
+
+
+@_rule("fma")
+def _fma(op: _Op) -> Shape:
+    return _retyped(op.operands[0], _widest(op.operands))
+
+
+@_rule("clamp triangular-solve")
 def _like_second(op: _Op) -> Shape:
     return op.operands[1]
 
@@ -189,7 +209,7 @@ def _map(op: _Op) -> Shape:
     return _array(op.result_of("to_apply").element_type, _axes(op.operands[0]))
 
 
-@_rule("sort all-reduce")
+@_rule("sort all-reduce collective-permute collective-broadcast")
 def _like_each(op: _Op) -> Shape:
     return _one_or_tuple(op.operands)
 
@@ -212,12 +232,10 @@ def _batch_norm(op: _Op) -> Shape:
 
 @_rule("broadcast")
 def _broadcast(op: _Op) -> Shape:
-    # With no result shape, XLA takes `dimensions` for the sizes of new leading axes.
+    # With no result shape, XLA takes `dimensions` for sizes. We print a shape, making them axes.
     (operand,) = op.operands
-    if operand.rank:
+    if operand.rank or op.numbers("dimensions"):
         raise ValueError("dimensions would have to mean both sizes and axes")
-    if op.numbers("dimensions"):
-        raise ValueError("printed with a shape, the sizes would be read as axes")
     return operand
 
 
@@ -237,14 +255,13 @@ def _concatenate(op: _Op) -> Shape:
     joined = [_axes(operand)[axis] for operand in op.operands]
     sizes = [size for size, _ in joined]
     axes[axis] = UNBOUNDED if UNBOUNDED in sizes else sum(sizes), any(each for _, each in joined)
-    return _array(op.operands[0].element_type, axes)
+    return _array(_widest(op.operands), axes)
 
 
 @_rule("slice")
 def _slice(op: _Op) -> Shape:
-    ranges = [(*integers(each), 1) for each in op.attributes["slice"].split("]")[:-1]]
-    sizes = [(-((start - limit) // stride), False) for start, limit, stride, *_ in ranges]
-    return _array(op.operands[0].element_type, sizes)
+    pairs = zip(Slice.parse(op.attributes["slice"]).ranges, op.operands[0].dimensions, strict=True)
+    return _array(op.operands[0].element_type, [(each.size(size), False) for each, size in pairs])
 
 
 @_rule("dynamic-slice")
@@ -255,13 +272,10 @@ def _dynamic_slice(op: _Op) -> Shape:
 
 @_rule("pad")
 def _pad(op: _Op) -> Shape:
-    paddings = [(*integers(each), 0) for each in op.attributes["padding"].split("x")]
-    pairs = zip(_axes(op.operands[0]), paddings, strict=True)
-    axes = [
-        (size + low + high + max(size - 1, 0) * interior, dynamic)
-        for (size, dynamic), (low, high, interior, *_) in pairs
-    ]
-    return _array(op.operands[0].element_type, axes)
+    padding = Padding.parse(op.attributes["padding"])
+    pairs = zip(padding.dimensions, _axes(op.operands[0]), strict=True)
+    axes = [(each.padded(size), dynamic) for each, (size, dynamic) in pairs]
+    return _array(_widest(op.operands), axes)
 
 
 @_rule("dot")
@@ -270,54 +284,44 @@ def _dot(op: _Op) -> Shape:
     batch = [_axes(left)[axis] for axis in op.numbers("lhs_batch_dims")]
     rows = _without(left, op.numbers("lhs_batch_dims") + op.numbers("lhs_contracting_dims"))
     columns = _without(right, op.numbers("rhs_batch_dims") + op.numbers("rhs_contracting_dims"))
-    return _array(_wider(left, right), batch + rows + columns)
+    return _array(_widest(op.operands), batch + rows + columns)
 
 
-def _wider(left: Shape, right: Shape) -> str:
-    return max(left, right, key=lambda each: Shape(each.element_type, ()).byte_size).element_type
+def _reduced(op: _Op, axes: Sequence[_Axis]) -> Shape:
+    """The types are the reducer's, or in a fragment that lacks it, those of the initial values."""
+    try:
+        scalars = list(op.result_of("to_apply").leaves())
+    except LookupError:
+        scalars = list(op.operands[len(op.operands) // 2 :])
+    return _one_or_tuple([_array(each.element_type, axes) for each in scalars])
 
 
 @_rule("reduce")
 def _reduce(op: _Op) -> Shape:
-    axes = _without(op.operands[0], op.numbers("dimensions"))
-    initial = op.operands[len(op.operands) // 2 :]
-    return _one_or_tuple([_array(each.element_type, axes) for each in initial])
+    return _reduced(op, _without(op.operands[0], op.numbers("dimensions")))
 
 
-def _slide(axes: Sequence[_Axis], window_text: str) -> list[_Axis]:
-    """The number of positions of a window along each axis."""
-    window = {key: value.split("x") for key, value in fields(window_text).items()}
-    result = []
-    for index, (size, dynamic) in enumerate(axes):
-        width, stride, base_dilation, window_dilation = (
-            int(window[key][index]) if key in window else 1
-            for key in ("size", "stride", "lhs_dilate", "rhs_dilate")
-        )
-        padding = sum(integers(window["pad"][index])) if "pad" in window else 0
-        extent = max((size - 1) * base_dilation + 1, 0) + padding
-        result.append((max((extent - (width - 1) * window_dilation - 1) // stride + 1, 0), dynamic))
-    return result
+def _slide(op: _Op, axes: Sequence[_Axis]) -> list[_Axis]:
+    pairs = zip(Window.parse(op.attributes.get("window", "")).dimensions, axes, strict=True)
+    return [(each.positions(size), dynamic) for each, (size, dynamic) in pairs]
 
 
 @_rule("reduce-window")
 def _reduce_window(op: _Op) -> Shape:
-    axes = _slide(_axes(op.operands[0]), op.attributes.get("window", ""))
-    initial = op.operands[len(op.operands) // 2 :]
-    return _one_or_tuple([_array(each.element_type, axes) for each in initial])
+    return _reduced(op, _slide(op, _axes(op.operands[0])))
 
 
 @_rule("convolution")
 def _convolution(op: _Op) -> Shape:
     image, kernel = op.operands
-    inputs, output_labels = op.attributes["dim_labels"].split("->")
-    image_labels, kernel_labels = inputs.split("_")
-    sizes = dict(zip(image_labels, _axes(image), strict=True))
+    labels = DimLabels.parse(op.attributes["dim_labels"])
+    sizes = dict(zip(labels.input, _axes(image), strict=True))
     spatial = sorted(label for label in sizes if label.isdigit())
-    slid = _slide([sizes[label] for label in spatial], op.attributes.get("window", ""))
-    sizes.update(zip(spatial, slid, strict=True))
-    sizes["b"] = sizes["b"][0] // (*op.numbers("batch_group_count"), 1)[0], sizes["b"][1]
-    sizes["f"] = _axes(kernel)[kernel_labels.index("o")]
-    return _array(_wider(image, kernel), [sizes[label] for label in output_labels])
+    sizes.update(zip(spatial, _slide(op, [sizes[label] for label in spatial]), strict=True))
+    (groups,) = op.numbers("batch_group_count") or (1,)
+    sizes["b"] = sizes["b"][0] // groups, sizes["b"][1]
+    sizes["f"] = _axes(kernel)[labels.kernel.index("o")]
+    return _array(_widest(op.operands), [sizes[label] for label in labels.output])
 
 
 @_rule("gather")

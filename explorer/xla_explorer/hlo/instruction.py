@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from .attributes import fields, join_attributes, names, split_attributes
+from .attributes import fields, join_attributes, names, split_attributes, unquote
 from .shape import Shape
 
 CALLEE_ATTRIBUTES = (
@@ -27,8 +27,7 @@ class Instruction:
     """An op with its result shape, operands and attributes. Treat it as immutable.
 
     `payload` is what stands between the parentheses in place of operands: a constant's literal or
-    a parameter's number. `attributes` maps each key to its value as HLO text, and is split from
-    `attribute_text` on first use, because most instructions of a large module are never looked at.
+    a parameter's number.
     """
 
     __slots__ = (
@@ -64,11 +63,14 @@ class Instruction:
 
     @property
     def operands(self) -> tuple[Instruction, ...]:
+        """The instructions that it takes, in order."""
         scope = self._scope or {}
         return tuple(scope[name] for name in self.operand_names)
 
     @property
     def attributes(self) -> Mapping[str, str]:
+        """Each attribute's value as HLO text, such as `{"dimensions": "{0,1}"}`."""
+        # Split on first use, because most instructions of a large module are never looked at.
         if self._attributes is None:
             self._attributes = MappingProxyType(split_attributes(self.attribute_text))
         return self._attributes
@@ -109,6 +111,7 @@ class Instruction:
         return Instruction(**(arguments | changes))
 
     def to_text(self) -> str:
+        """Its line of HLO text."""
         inside = self.payload or ", ".join(f"%{name}" for name in self.operand_names)
         tail = f", {self.attribute_text}" if self.attribute_text else ""
         return f"%{self.name} = {self.shape} {self.opcode}({inside}){tail}"
@@ -129,3 +132,10 @@ class Instruction:
     def __repr__(self) -> str:
         text = self.to_text()
         return f"<Instruction {text if len(text) <= 120 else text[:119] + '…'}>"
+
+
+def custom_call_target(instruction: Instruction) -> str:
+    """The name of the code that a `custom-call` calls. Empty for any other instruction."""
+    if "custom_call_target" not in instruction.attribute_text:
+        return ""
+    return unquote(instruction.attributes.get("custom_call_target", ""))

@@ -104,6 +104,8 @@ class InstructionParser:
         while not scanner.accept(closer):
             if operands and not scanner.accept(","):
                 raise scanner.expected(f"',' or '{closer}' after an operand")
+            if operands and scanner.accept(closer):  # XLA allows a comma after the last.
+                break
             start = scanner.skip()
             shape = scanner.shape()
             if scanner.peek(_OPCODE):

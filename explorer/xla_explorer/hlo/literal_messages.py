@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 from ..errors import Code, ExplorerError
 from ..protos import xla_data
+from ..protos.wire import LENGTH_DELIMITED, varint_bytes
 from .element_types import element_type
 from .literals import Literal
 from .shape import UNBOUNDED, Layout, Shape
@@ -18,7 +19,6 @@ from .shape_messages import as_shape, own_message, shape_from_proto, shape_to_pr
 # a packed field of floats is the same as the array's bytes.
 _PACKED_FLOATS = ("f32", "f64", "c64", "c128")
 _LISTS = ("pred", "s32", "s64", "u32", "u64")
-_LENGTH_DELIMITED = 2
 
 
 def literal_to_proto(value: Any, shape: Shape | str | None = None) -> xla_data.LiteralProto:
@@ -26,10 +26,7 @@ def literal_to_proto(value: Any, shape: Shape | str | None = None) -> xla_data.L
 
     `shape` must be the value's, and serves to choose layouts; the default is row-major.
     """
-    try:
-        actual = Shape.of(value)
-    except (TypeError, ValueError) as error:
-        raise ExplorerError(f"The value is not an array or a tuple of arrays: {error}") from None
+    actual = Shape.of(value)
     shape = actual if shape is None else as_shape(shape)
     if not shape.matches(actual):
         raise ExplorerError(f"The value has the shape {actual}, not {shape}.")
@@ -74,8 +71,8 @@ def _store(proto: xla_data.LiteralProto, name: str, values: npt.NDArray[Any]) ->
     if name in _LISTS:
         getattr(proto, field).extend(values.tolist())
     elif name in _PACKED_FLOATS:
-        tag = proto.DESCRIPTOR.fields_by_name[field].number << 3 | _LENGTH_DELIMITED
-        proto.MergeFromString(_varint(tag) + _varint(values.nbytes) + values.tobytes())
+        tag = proto.DESCRIPTOR.fields_by_name[field].number << 3 | LENGTH_DELIMITED
+        proto.MergeFromString(varint_bytes(tag) + varint_bytes(values.nbytes) + values.tobytes())
     elif element.bits < 8:
         setattr(proto, field, (values.view(np.uint8) & (1 << element.bits) - 1).tobytes())
     else:
@@ -109,8 +106,3 @@ def _load(proto: xla_data.LiteralProto, shape: Shape) -> npt.NDArray[Any]:
     if (bits := element_type(name).bits) < 8:
         return (np.frombuffer(stored, np.uint8) & (1 << bits) - 1).view(shape.dtype)
     return np.frombuffer(stored, shape.dtype)
-
-
-def _varint(number: int) -> bytes:
-    low, high = number & 0x7F, number >> 7
-    return bytes([low | 0x80]) + _varint(high) if high else bytes([low])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Code, ExplorerError
@@ -11,9 +12,11 @@ from .attributes import split_attributes
 from .call_graph import CallGraph
 from .computation import Computation
 from .instruction import Instruction
+from .lookup import named, nearest
 from .origin import Origin
 from .printer import Listing, print_module
 from .stack_frames import SourceLine, StackFrames
+from .wording import did_you_mean
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,26 +53,38 @@ class Module:
         self.origin = origin or Origin()
 
     def computation(self, name: str) -> Computation:
-        if name not in self._by_name:
-            raise ExplorerError(f"{self.name} has no computation named {name!r}.", Code.NOT_FOUND)
+        """The computation of this name."""
+        if not self.has_computation(name):
+            hint = did_you_mean(str(name), self._by_name)
+            message = f"{self.name} has no computation named {name!r}.{hint}"
+            raise ExplorerError(message, Code.NOT_FOUND)
         return self._by_name[name]
 
     def has_computation(self, name: str) -> bool:
-        return name in self._by_name
+        return isinstance(name, str) and name in self._by_name
 
     def find(self, name: str) -> tuple[Computation, Instruction]:
-        """The instruction called `name` or `computation/name`, looking in the entry first."""
-        within, _, bare = (part.removeprefix("%") for part in name.rpartition("/"))
-        places = (self.computation(within),) if within else (self.entry, *self.computations)
-        for computation in places:
-            if bare in computation:
-                return computation, computation[bare]
-        raise ExplorerError(f"{self.name} has no instruction named {name!r}.", Code.NOT_FOUND)
+        """The instruction called `name` or `computation/name`, with its computation.
 
-    @cached_property
+        The entry comes first. A name that several other computations have is an error.
+        """
+        if not isinstance(name, str):
+            raise ExplorerError(f"Give an instruction's name, not {name!r:.80}.")
+        return nearest(self, named(self, name, self.entry), self.entry)
+
+    @property
     def attributes(self) -> Mapping[str, str]:
         """The header's attributes, such as `is_scheduled`, as HLO text."""
+        return MappingProxyType(self._attributes)
+
+    @cached_property
+    def _attributes(self) -> dict[str, str]:
         return split_attributes(self.attribute_text)
+
+    @property
+    def stablehlo(self) -> str | None:
+        """The StableHLO text that it came from, which is what gets compiled. None for HLO."""
+        return self.origin.stablehlo
 
     @cached_property
     def call_graph(self) -> CallGraph:
@@ -77,6 +92,7 @@ class Module:
 
     @property
     def instruction_count(self) -> int:
+        """The number of instructions in all computations."""
         return sum(len(computation.instructions) for computation in self.computations)
 
     def source_stack(self, instruction: Instruction) -> tuple[SourceLine, ...]:
@@ -89,6 +105,7 @@ class Module:
         New computations drop the origin, whose StableHLO would be compiled in their place.
         """
         is_new = changes.keys() & {"computations", "entry"}
+        bare = Origin(label=self.origin.label, incomplete=self.origin.incomplete)
         arguments: dict[str, Any] = {
             "name": self.name,
             "computations": self.computations,
@@ -96,7 +113,7 @@ class Module:
             "attribute_text": self.attribute_text,
             "stack_frames": self.stack_frames,
             "warnings": self.warnings,
-            "origin": Origin(incomplete=self.origin.incomplete) if is_new else self.origin,
+            "origin": bare if is_new else self.origin,
         }
         return Module(**(arguments | changes))
 
@@ -106,6 +123,7 @@ class Module:
         return print_module(self)
 
     def to_text(self) -> str:
+        """The module as HLO text, which XLA and `xe.load` read back."""
         return self.listing.text
 
     def to_frame(self) -> pd.DataFrame:

@@ -42,6 +42,7 @@ _INSTRUCTION = re.compile(rf"{INSTRUCTION_START}|%?{NAME}[ \t]*=[ \t]*[a-z][a-z\
 _MORE_TO_COME = re.compile(rf"\n[ \t]*+(?:\}}|{INSTRUCTION_START})")
 _ELLIPSIS = re.compile(r"[\[(<]?(?:\.\.\.|…)[^\n]*+")
 _IN_STRING = re.compile(r', \w+="[^"]*$')
+_IN_RECOVERY_TABLE = re.compile(r'\},\s*+"(?:\s|\\n)*+$')
 _ATTRIBUTE = re.compile(r", \w++=")
 _CLOSING_BRACE = re.compile(r"\n[ \t]*+\}")
 _LINE = re.compile(r"[^\n]*+")
@@ -64,8 +65,9 @@ def no_program() -> ParseError:
 def find_headers(text: str) -> Iterator[re.Match[str]]:
     """Each `HloModule name` outside comments, attributes and sentences. Group 1 is the name."""
     for header in _HEADER.finditer(text):
-        before = text[max(header.start() - 200, 0) : header.start()].rpartition("\n")[2]
-        in_code = "//" in before or _IN_STRING.search(before)
+        earlier = text[max(header.start() - 200, 0) : header.start()]
+        before = earlier.rpartition("\n")[2]
+        in_code = "//" in before or _IN_STRING.search(before) or _IN_RECOVERY_TABLE.search(earlier)
         in_sentence = before.rstrip()[-1:].isalpha() and not _ATTRIBUTE.match(text, header.end())
         if not in_code and not in_sentence:
             yield header

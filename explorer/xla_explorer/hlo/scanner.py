@@ -30,7 +30,9 @@ _NEXT_INSTRUCTION = re.compile(rf"[ \t]*+(?:ROOT\s|%?{NAME} = [(\s]*+[a-z]\w*+\[
 _UNTIDY = re.compile(rf"({STRING})|(?:[ \t]*+(?:\n|{_COMMENT})\s*+)++|[ \t]++")
 _ELEMENT_TYPE = re.compile(r"[a-z]\w*+(?=[ \t]*\[)|b(?=\(+[a-z]\w*\[)")
 _LAYOUT = re.compile(r"\{(?=[\d,\s]*+[:}])|[ \t]+\{(?=\s*[\d:])")
-_VALUE_GOES_ON = re.compile(r"(?<=[\])}])[ \t]+(?=[{(]|->|<=)|(?<=->|<=)[ \t]+")
+_VALUE_GOES_ON = re.compile(
+    r"(?<=[\])}])[ \t]+(?=[{(]|->|<=|T\()|(?<=->|<=)[ \t]+|(?<=\]),[ \t]*+(?=device_ids=\()"
+)
 _CLOSER = {"{": "}", "(": ")", "[": "]"}
 
 
@@ -52,6 +54,7 @@ class Scanner:
         self.position = 0
         self.last_group = 0, 0
         """Where the brackets that were read last open and end."""
+        self._quotes_programs = False
         self._holds_json = False
 
     def line_at(self, position: int) -> int:
@@ -152,7 +155,9 @@ class Scanner:
     def _string(self) -> None:
         match = _STRING.match(self.text, self.position)
         # Strings may span lines, but one that runs into the next instruction has lost a quote.
-        if match and not any(map(_NEXT_INSTRUCTION.match, match[0].split("\n")[1:])):
+        if match and (
+            self._quotes_programs or not any(map(_NEXT_INSTRUCTION.match, match[0].split("\n")[1:]))
+        ):
             self.position = match.end()
             return
         raise self.fault("This string has no closing quote.", ran_out=match is None)
@@ -196,6 +201,7 @@ class Scanner:
         text, start = self.text, self.skip()
         if _NEXT_INSTRUCTION.match(text, start):
             raise self.expected(f"a value for {key}")
+        self._quotes_programs = key == "origin_recovery_table"
         if key == "literal" and not self.sees("(") and self.shape() is not None:
             self.skip()
         while self.position < len(text):
@@ -209,6 +215,7 @@ class Scanner:
                 self.position = more.end()
             else:
                 break
+        self._quotes_programs = False
         value = text[start : self.position]
         if not value:
             raise self.expected(f"a value for {key}")

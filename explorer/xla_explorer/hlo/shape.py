@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -75,19 +76,24 @@ class Shape:
     ) -> None:
         if not isinstance(element_type, str):
             raise ExplorerError(f'A shape is text such as "f32[2,3]", not {element_type!r}.')
-        if dimensions is None and not element_type.isalnum():
+        if not element_type.isidentifier():
+            if dimensions is not None:
+                raise ExplorerError(f'Give "f32[2,3]", or "f32" and (2, 3), not {element_type!r}.')
             parsed = Shape.parse(element_type)
             element_type, dimensions = parsed.element_type, parsed.dimensions
             layout, dynamic_dimensions = layout or parsed.layout, parsed.dynamic_dimensions
             tuple_shapes = parsed.tuple_shapes
+        if layout is not None and not isinstance(layout, Layout):
+            raise ExplorerError(f"A layout is an xe.Layout such as Layout((1, 0)), not {layout!r}.")
+        sizes, dynamic = _checked_sizes(
+            () if dimensions is None else dimensions, dynamic_dimensions
+        )
         assign = object.__setattr__
         assign(self, "element_type", element_type)
-        assign(self, "dimensions", () if dimensions is None else tuple(map(int, dimensions)))
+        assign(self, "dimensions", sizes)
         assign(self, "layout", layout)
-        assign(self, "dynamic_dimensions", tuple(dynamic_dimensions))
+        assign(self, "dynamic_dimensions", dynamic)
         assign(self, "tuple_shapes", tuple(tuple_shapes))
-        if min(self.dimensions, default=0) < UNBOUNDED:
-            raise ExplorerError(f"A size cannot be negative, as in {list(self.dimensions)}.")
 
     @staticmethod
     def parse(text: str) -> Shape:
@@ -99,8 +105,12 @@ class Shape:
         """The shape of an array, or of a nested tuple of arrays."""
         if isinstance(value, tuple):
             return Shape.tuple_of(map(Shape.of, value))
-        array = value if hasattr(value, "dtype") else np.asarray(value)
-        return Shape(element_type_of(array.dtype).name, array.shape)
+        try:
+            array = value if hasattr(value, "dtype") else np.asarray(value)
+            return Shape(element_type_of(array.dtype).name, array.shape)
+        except (TypeError, ValueError) as error:
+            message = f"The value is not an array or a tuple of arrays: {error}"
+            raise ExplorerError(message) from None
 
     @staticmethod
     def tuple_of(shapes: Iterable[Shape]) -> Shape:
@@ -135,6 +145,7 @@ class Shape:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy dtype of an array's elements."""
         if not self.is_array:
             raise ExplorerError(f"{self} is not an array, so it has no dtype.")
         return element_type(self.element_type).dtype
@@ -155,6 +166,7 @@ class Shape:
             yield self
 
     def without_layout(self) -> Shape:
+        """The same shape with no layout, in a tuple's elements too."""
         if self.tuple_shapes:
             elements = (element.without_layout() for element in self.tuple_shapes)
             return Shape(self.element_type, (), tuple_shapes=elements)
@@ -194,6 +206,23 @@ class Shape:
 
     def __repr__(self) -> str:
         return f"Shape({str(self)!r})"
+
+
+def _checked_sizes(
+    dimensions: Iterable[int], dynamic_dimensions: Iterable[int]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    try:
+        sizes = tuple(map(operator.index, dimensions))
+        dynamic = tuple(sorted(set(map(operator.index, dynamic_dimensions))))
+    except TypeError:
+        message = f"Dimensions are whole numbers, as in (2, 3), not {dimensions!r}."
+        raise ExplorerError(message) from None
+    if dynamic and not 0 <= dynamic[0] <= dynamic[-1] < len(sizes):
+        raise ExplorerError(f"{list(dynamic)} are not all positions in {list(sizes)}.")
+    for axis, size in enumerate(sizes):
+        if size < 0 and not (size == UNBOUNDED and axis in dynamic):
+            raise ExplorerError(f"A size cannot be negative, as in {list(sizes)}.")
+    return sizes, dynamic
 
 
 _SPACE = re.compile(r"(?:\s+|/\*.*?\*/)*+", re.DOTALL)

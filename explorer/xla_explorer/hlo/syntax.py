@@ -47,6 +47,16 @@ class WindowDimension(NamedTuple):
     window_dilation: int = 1
     window_reversal: bool = False
 
+    def padded(self, length: int) -> int:
+        """The size of an operand's dimension once it is dilated and padded."""
+        dilated = (length - 1) * self.base_dilation + 1 if length else 0
+        return self.padding_low + dilated + self.padding_high
+
+    def positions(self, length: int) -> int:
+        """How many places the window takes as it slides along a dimension of this size."""
+        span = ((self.size or 1) - 1) * self.window_dilation + 1
+        return max((self.padded(length) - span) // self.stride + 1, 0)
+
 
 _WINDOW_FIELDS = {
     "size": ("size",),
@@ -122,6 +132,10 @@ class SliceRange(NamedTuple):
     limit: int | None
     stride: int = 1
 
+    def size(self, length: int) -> int:
+        """How many elements it takes from a dimension of this size."""
+        return -((self.start - (length if self.limit is None else self.limit)) // self.stride)
+
 
 @dataclass(frozen=True, slots=True)
 class Slice:
@@ -154,6 +168,10 @@ class PaddingDimension(NamedTuple):
     low: int
     high: int
     interior: int = 0
+
+    def padded(self, length: int) -> int:
+        """The size of a dimension once it is padded."""
+        return self.low + length + max(length - 1, 0) * self.interior + self.high
 
 
 @dataclass(frozen=True, slots=True)

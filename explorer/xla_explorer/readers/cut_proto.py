@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from google.protobuf.message import DecodeError
 
-from ..protos import hlo
+from ..protos import hlo, wire
 
 _HLO_MODULE, _COMPUTATIONS = 1, 3
-_VARINT, _LENGTH_DELIMITED = 0, 2
 
 
 def salvage(data: bytes) -> hlo.HloModuleProto | None:
@@ -68,24 +67,7 @@ def whole_fields(data: bytes) -> bytes:
 
 def _split(data: bytes) -> tuple[bytes, int, bytes]:
     """A message's whole fields, then the number of the field that is cut and its remains."""
-    start = 0
-    while start < len(data):
-        tag, after_tag = _varint(data, start)
-        value, end = _varint(data, after_tag)
-        if end > len(data) or tag & 7 not in (_VARINT, _LENGTH_DELIMITED):
-            break
-        if tag & 7 == _LENGTH_DELIMITED:
-            if end + value > len(data):
-                return data[:start], tag >> 3, data[end:]
-            end += value
-        start = end
-    return data[:start], 0, b""
-
-
-def _varint(data: bytes, position: int) -> tuple[int, int]:
-    value = 0
-    for count, byte in enumerate(data[position : position + 10]):
-        value |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return value, position + count + 1
-    return 0, len(data) + 1
+    for field in wire.fields(data):
+        if not field.is_whole:
+            return data[: field.start], field.number, bytes(field.content or b"")
+    return data, 0, b""

@@ -20,6 +20,11 @@ _STAGE = re.compile(
     r"(?:(?P<name>.+?)\.)??(?P<stage>before_optimizations|"
     rf"(?:sm_\d+\.\w+?_|[^.]*?_)?after_(?:optimizations\w*|codegen)){_FORMAT}"
 )
+_RUN = re.compile(
+    r"(?:(?P<name>.+?)\.)??(?P<stage>snapshot\.-?[0-9]++|execution_[0-9]++\.hlo_\w*snapshot)"
+    rf"{_FORMAT}"
+)
+"""A module with the values of one run. It stands in where no other state was dumped."""
 _PASS = re.compile(
     r"(?:(?P<name>.+)\.)?(?P<sequence>[0-9]{4,9})\.(?P<pipeline>.*?)"
     rf"\.after_(?P<after>(?:(?!\.after_).)*)\.before_(?P<before>.*?){_FORMAT}"
@@ -94,39 +99,47 @@ class DumpedModule:
 
 def list_modules(folder: Path) -> list[DumpedModule]:
     """The modules in `folder`, in the order in which they were compiled."""
-    try:
-        paths = sorted(path for path in folder.iterdir() if path.is_file())
-    except OSError as error:
-        raise file_error(error, "list", folder) from None
-    snapshots: dict[tuple[int, str, str], dict[str, Snapshot]] = {}
-    others: dict[str, list[Path]] = {}
-    for path in paths:
-        file = _FILE.fullmatch(_PACKED.sub("", path.name))
-        if not file:
-            continue
-        if not (found := _PASS.fullmatch(file["rest"]) or _STAGE.fullmatch(file["rest"])):
-            others.setdefault(file["stem"], []).append(path)
-            continue
-        snapshot = _snapshot(found, path)
-        states = snapshots.setdefault((int(file["number"]), file["stem"], found["name"] or ""), {})
-        # Text opens without the worker. Whichever format loses is listed as a side file.
-        if snapshot.stage in states and found["format"] != "txt":
-            others.setdefault(file["stem"], []).append(path)
-            continue
-        if snapshot.stage in states:
-            others.setdefault(file["stem"], []).append(states[snapshot.stage].path)
-        states[snapshot.stage] = snapshot
+    files: dict[tuple[int, str], list[tuple[str, Path]]] = {}
+    for path in _entries(folder):
+        if (found := _FILE.fullmatch(_PACKED.sub("", path.name))) and path.is_file():
+            files.setdefault((int(found["number"]), found["stem"]), []).append(
+                (found["rest"], path)
+            )
     modules = []
-    for (number, stem, name), states in sorted(snapshots.items()):
-        key = f"{stem}.{name}" if name else stem
-        sides = sorted(path for path in others.get(stem, ()) if path.name.startswith(f"{key}."))
-        ordered = tuple(sorted(states.values(), key=_compilation_order))
-        modules.append(DumpedModule(key, number, name, ordered, tuple(sides)))
+    for (number, stem), named in sorted(files.items()):
+        states = _states(named, _PASS, _STAGE) or _states(named, _RUN)
+        for name, snapshots in sorted(states.items()):
+            key = f"{stem}.{name}" if name else stem
+            taken = {each.path for found in states.values() for each in found.values()}
+            sides = (p for _, p in named if p not in taken and p.name.startswith(f"{key}."))
+            ordered = tuple(sorted(snapshots.values(), key=_compilation_order))
+            modules.append(DumpedModule(key, number, name, ordered, tuple(sides)))
     return modules
 
 
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise file_error(error, "list", folder) from None
+
+
+def _states(
+    files: list[tuple[str, Path]], *patterns: re.Pattern[str]
+) -> dict[str, dict[str, Snapshot]]:
+    """By module name and stage, the files whose names fit a pattern."""
+    states: dict[str, dict[str, Snapshot]] = {}
+    for rest, path in files:
+        if found := next(filter(None, (each.fullmatch(rest) for each in patterns)), None):
+            snapshot, stages = _snapshot(found, path), states.setdefault(found["name"] or "", {})
+            # Text opens without the worker. Whichever format loses is listed as a side file.
+            if snapshot.stage not in stages or found["format"] == "txt":
+                stages[snapshot.stage] = snapshot
+    return states
+
+
 def _snapshot(found: re.Match[str], path: Path) -> Snapshot:
-    if found.re is _STAGE:
+    if found.re is not _PASS:
         return Snapshot(found["stage"], path)
     stage = found.string[found.start("sequence") : found.end("before")]
     sequence = int(found["sequence"])
@@ -187,15 +200,7 @@ def _names_stage(wanted: str, module: DumpedModule, snapshot: Snapshot) -> bool:
 def read_folder(folder: Path, choice: str | int | None = None) -> Module:
     modules = list_modules(folder)
     if not modules:
-        inside = sorted(each.name + "/" * each.is_dir() for each in folder.iterdir())
-        holds = (
-            f"It holds {some(inside)}. To open one, give its path." if inside else "It is empty."
-        )
-        raise ExplorerError(
-            f"{folder} holds no XLA dump: no file is named like "
-            f"module_0000.NAME.before_optimizations.txt. {holds}",
-            Code.NOT_FOUND,
-        )
+        raise ExplorerError(_why_no_module(folder), Code.NOT_FOUND)
     dumped, snapshot = choose(modules, choice)
     module = snapshot.load()
     if choice is not None or len(modules) == 1:
@@ -205,3 +210,19 @@ def read_folder(folder: Path, choice: str | int | None = None) -> Module:
         "Use module= to choose another."
     )
     return module.replace(warnings=[note, *module.warnings])
+
+
+def _why_no_module(folder: Path) -> str:
+    entries = _entries(folder)
+    if any(_FILE.fullmatch(each.name) for each in entries):
+        kinds = some(sorted({each.suffix for each in entries if each.suffix}))
+        return (
+            f"The dump in {folder} has no module as text or as a proto, only {kinds} files. "
+            "Dump it again with --xla_dump_hlo_as_text."
+        )
+    inside = [each.name + "/" * each.is_dir() for each in entries]
+    holds = f"It holds {some(inside)}. To open one, give its path." if inside else "It is empty."
+    return (
+        f"{folder} holds no XLA dump: no file is named like "
+        f"module_0000.NAME.before_optimizations.txt. {holds}"
+    )

@@ -1,9 +1,8 @@
-"""Repairs to MLIR text that MLIR's own parser would refuse. Each keeps the line numbers."""
+"""Finds the MLIR in a pasted text, and closes it if it is cut off. Line numbers are kept."""
 
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 from dataclasses import dataclass
 
@@ -34,16 +33,6 @@ _LOCATION = re.compile(
     )
 )
 _CALL = re.compile(r'call (@[\w.$\-]+|@"[^"\n]*")\([^()\n]*\)(?: \{.*\})? : (\(.*)')
-_TYPE = r"tensor<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
-_CHECK = re.compile(
-    rf"""["]?check\.(?P<name>expect_\w+)(?:\ +|"\()(?P<actual>%[\w#]++)
-    (?: ,\s*+(?P<value>dense<[^>]*+>) \s*+:\s*+ (?P<type>{_TYPE})
-      | \)\ <?\{{(?P<before>[^{{}}]*?)value\ =\ (?P<value2>dense<[^>]*+>)
-        \ :\ (?P<type2>{_TYPE})\}}>?\ :\ \({_TYPE}\)\ ->\ \(\)
-      | ,\s*+(?P<other>%[\w#]++) (?P<limits>[^:\n]*+) :\s*+ (?P<type3>{_TYPE}) (?:,\ {_TYPE})?
-    ) (?P<after>,\ tolerance\ =\ \S++|\ \{{[^{{}}\n]*+\}})?""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
@@ -152,25 +141,3 @@ def free_values(ops: str) -> tuple[list[str], list[str]]:
     for names, count in re.findall(r"(?m)^(%[\w.]+(?:, %[\w.]+)*)(?::(\d{1,3}))? = ", bare):
         last = [f"{names}#{index}" for index in range(int(count))] if count else names.split(", ")
     return free, last
-
-
-def rewrite_checks(code: str) -> str:
-    """The ops of StableHLO's test dialect, which jaxlib lacks, as custom calls."""
-    numbers = itertools.count()
-
-    def as_custom_call(check: re.Match[str]) -> str:
-        kind = check["type"] or check["type2"] or check["type3"]
-        expected, constant = check["other"], ""
-        if not expected:
-            expected = f"%check.expected.{next(numbers)}"
-            value = (check["value"] or check["value2"]).replace("\n", " ")
-            constant = f"{expected} = stablehlo.constant {value} : {kind} "
-        limits = " ".join(check[part] or "" for part in ("before", "limits", "after")).strip(" ,{}")
-        config = f', backend_config = "{limits}"' if limits and '"' not in limits else ""
-        return (
-            f"{constant}stablehlo.custom_call @check.{check['name'].removesuffix('_const')}"
-            f"({check['actual']}, {expected}) {{has_side_effect = true{config}}}"
-            f" : ({kind}, {kind}) -> ()" + "\n" * check[0].count("\n")
-        )
-
-    return _CHECK.sub(as_custom_call, code) if "check.expect_" in code else code

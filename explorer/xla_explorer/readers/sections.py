@@ -12,7 +12,7 @@ from ..hlo.parser import find_headers
 from ..hlo.wording import some
 from . import mlir_text
 
-_MLIR_SPLIT = re.compile(r"^[ \t]*+(?:// )++-----[ \t]*+$", re.MULTILINE)
+_MLIR_SPLIT = re.compile(r"^[ \t]*+(?:// )++-----(?:// IR Dump .*|[ \t]*+)$", re.MULTILINE)
 _MLIR_NAME = re.compile(r"^[ \t]*(?:module|func\.func(?: public)?) @([\w.$\-]+)", re.MULTILINE)
 _PROTO_GAP = r"(?:[\s,;]|#[^\r\n]*+)*+"
 _TEXT_PROTO = re.compile(
@@ -36,19 +36,18 @@ def text_proto_start(text: str) -> int | None:
     return found.start() if found else None
 
 
+class _Span(NamedTuple):
+    name: str
+    start: int
+    end: int
+    is_mlir: bool
+
+
 def select(text: str, choice: str | int | None) -> Section:
     """The HLO or MLIR program that `module=` asks for, or else the first."""
-    headers = list(find_headers(text))
-    is_mlir = bool(mlir_text.START.search(text, 0, headers[0].start() if headers else len(text)))
-    if is_mlir:
-        cuts = [0, *(split.end() for split in _MLIR_SPLIT.finditer(text)), len(text)]
-        spans = [span for span in itertools.pairwise(cuts) if mlir_text.START.search(text, *span)]
-        names = [_mlir_name(text[start:end]) for start, end in spans]
-    else:
-        later = (text.rfind("\n", 0, each.start()) + 1 or each.start() for each in headers[1:])
-        spans = list(itertools.pairwise([0, *later, len(text)]))
-        names = [each[1].rstrip(":") for each in headers] or ["module"]
-    start, end = spans[choose(names, choice)]
+    spans = _spans(text)
+    names = [each.name for each in spans]
+    _, start, end, is_mlir = spans[choose(names, choice)]
     warnings = []
     if len(spans) > 1 and choice is None:
         warnings.append(
@@ -56,6 +55,31 @@ def select(text: str, choice: str | int | None) -> Section:
             f"Use module= to choose among {some(names)}."
         )
     return Section("\n" * text.count("\n", 0, start) + text[start:end], is_mlir, tuple(warnings))
+
+
+def _spans(text: str) -> list[_Span]:
+    headers = list(find_headers(text))
+    if mlir_text.START.search(text, 0, headers[0].start() if headers else len(text)):
+        return _mlir_spans(text, 0, len(text))
+    later = (text.rfind("\n", 0, each.start()) + 1 or each.start() for each in headers[1:])
+    names = [each[1].rstrip(":") for each in headers] or ["module"]
+    spans = []
+    for name, (start, end) in zip(names, itertools.pairwise([0, *later, len(text)]), strict=True):
+        # A bug report often shows a module and then its StableHLO.
+        after_entry = text.find("\n}", max(text.rfind("ENTRY ", start, end), start), end)
+        mlir = mlir_text.START.search(text, after_entry, end) if after_entry >= 0 else None
+        spans.append(_Span(name, start, mlir.start() if mlir else end, is_mlir=False))
+        spans += _mlir_spans(text, mlir.start(), end) if mlir else []
+    return spans
+
+
+def _mlir_spans(text: str, start: int, end: int) -> list[_Span]:
+    cuts = [start, *(split.end() for split in _MLIR_SPLIT.finditer(text, start, end)), end]
+    return [
+        _Span(_mlir_name(text[first:last]), first, last, is_mlir=True)
+        for first, last in itertools.pairwise(cuts)
+        if mlir_text.START.search(text, first, last)
+    ]
 
 
 def _mlir_name(text: str) -> str:

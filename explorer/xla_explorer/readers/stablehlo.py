@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..engine.arguments import convert_argument, static_shape
-from ..engine.old_stablehlo import upgrade_dense_attributes
 from ..engine.preparation.programs import for_device
 from ..engine.tasks import translation
 from ..engine.tasks.refinement import specialize
@@ -19,6 +18,7 @@ from ..hlo.scanner import Scanner
 from ..hlo.shape import UNBOUNDED
 from ..hlo.wording import counted, some
 from . import mlir_text
+from .mlir_spellings import inline_resources, rewrite_checks, upgraded
 from .xla_printed import parse_printed
 
 _FINAL_RETURN = re.compile(r"(?m)^[ \t]*+(?:func\.)?return\b(.*)\s*+\Z")
@@ -80,12 +80,12 @@ def with_arguments(module: Module, args: Sequence[Any]) -> Module:
 def read_pasted_mlir(text: str) -> Module:
     """The module for MLIR text from a person: in prose, cut off, or in an older syntax."""
     found = mlir_text.extract(text)
-    code = mlir_text.rewrite_checks(textwrap.dedent(found.code))
+    code = rewrite_checks(inline_resources(textwrap.dedent(found.code)))
     warnings = list(found.warnings)
     try:
         if mlir_text.is_bare(code):
             found = dataclasses.replace(found, first_line=found.first_line - 1)
-            code, arguments = _as_function(_upgraded(code))
+            code, arguments = _as_function(upgraded(code))
             if arguments:
                 warnings.append(
                     f"Values that are not defined are shown as parameters: {some(arguments)}."
@@ -93,9 +93,9 @@ def read_pasted_mlir(text: str) -> Module:
         try:
             reading = translation.read_mlir(code, convert=not found.cut_off)
         except ParseError:
-            if (upgraded := _upgraded(code)) == code:
+            if (current := upgraded(code)) == code:
                 raise
-            reading = translation.read_mlir(upgraded, convert=not found.cut_off)
+            reading = translation.read_mlir(current, convert=not found.cut_off)
             warnings.append("The text is in an older syntax, and was brought up to date.")
     except ParseError as error:
         raise _placed_in(text, found, code, error) from None
@@ -121,25 +121,21 @@ def _as_function(ops: str) -> tuple[str, list[str]]:
         try:
             translation.read_mlir(code, convert=False)
         except ParseError as error:
-            clash = _TYPE_CLASH.search(error.cause)
-            name = clash and next(
-                (
-                    each
-                    for each in types
-                    if each.partition("#")[0] == clash[1] and types[each] == "none"
-                ),
-                None,
-            )
-            if clash and name and "none" in clash.groups():
-                types[name] = clash[2] if clash[3] == "none" else clash[3]
+            if _learn_type(error, types):
                 continue
         return code, arguments
 
 
-def _upgraded(code: str) -> str:
-    code = re.sub(r"(?m)^([ \t]*)func (?=@|public |private )", r"\1func.func ", code)
-    # MHLO's ops still take the older form.
-    return upgrade_dense_attributes(code) if "stablehlo." in code else code
+def _learn_type(error: ParseError, types: dict[str, str]) -> bool:
+    """Note the real type of a value that is still `none`, if the error tells it."""
+    clash = _TYPE_CLASH.search(error.cause)
+    if not clash or "none" not in clash.groups():
+        return False
+    for name, kind in types.items():
+        if kind == "none" and name.partition("#")[0] == clash[1]:
+            types[name] = clash[2] if clash[3] == "none" else clash[3]
+            return True
+    return False
 
 
 def _placed_in(text: str, found: mlir_text.Extract, code: str, error: ParseError) -> ParseError:

@@ -6,7 +6,9 @@ import collections
 import re
 from collections.abc import Iterator
 
-from ..attributes import integers, names, unquote
+from ..attributes import integers, names
+from ..instruction import custom_call_target
+from ..meshes import axes_of_groups
 from ..wording import counted, some
 from .rules import Fact, Op, rule
 from .targets import describe_target
@@ -63,7 +65,7 @@ def _contents(op: Op) -> Iterator[Fact]:
 
 @rule("custom-call")
 def _custom_call(op: Op) -> Iterator[Fact]:
-    target = unquote(op["custom_call_target"])
+    target = custom_call_target(op.instruction)
     yield "target", f"{target}: {describe_target(target) or 'Code registered under this name.'}"
     if op.get("custom_call_has_side_effect") == "true":
         yield "side effect", "It runs even if nothing uses its result."
@@ -80,8 +82,7 @@ def _aliasing(op: Op) -> Iterator[Fact]:
 def _groups(op: Op) -> Iterator[Fact]:
     written = op.get("replica_groups")
     groups = [integers(each) for each in re.findall(r"\{([\d, ]+)\}", written)]
-    if written.startswith("mesh"):
-        axes = re.findall(r"'([^']*)'", written.rpartition("{")[2])
+    if (axes := axes_of_groups(written)) is not None:
         yield "groups", f"Devices that differ only along {some(axes) or 'no axis'} of the mesh."
     elif written.startswith("["):
         count, size = integers(written)[:2]

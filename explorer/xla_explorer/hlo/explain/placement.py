@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..attributes import integers
 from ..instruction import Instruction
@@ -12,14 +13,15 @@ from ..shape import Shape
 from ..wording import counted, some
 from .rules import Fact, by
 
+if TYPE_CHECKING:
+    from ...protos.xla_data import OpSharding
+
 _DETAIL = re.compile(r"([A-Z]+|[#*])((?:\([^()]*\))+)")
 _MEMORY_SPACES = {
     0: "the device's main memory",
     1: "on a TPU, the fast on-chip vector memory (VMEM); on a GPU, memory for collectives",
     5: "the host's memory",
 }
-_NOISE = re.compile(r'"(?:[^"\\]|\\.)*+"|/\*.*?\*/')
-_TILED = re.compile(r"devices=\[([\d,]+)\]")
 _UNTILED = {
     "replicated": "Every device holds the whole value.",
     "manual": "Partitioned by hand: the shape is that of one device's piece.",
@@ -82,34 +84,40 @@ def _tiling(shape: Shape, order: tuple[int, ...], tiles: list[str]) -> str:
 
 
 def sharding_facts(instruction: Instruction) -> Iterator[Fact]:
-    text = _NOISE.sub("", instruction.attributes.get("sharding", "")).strip()
-    if not text:
+    if "sharding" not in instruction.attributes:
         return
-    shape = instruction.shape
+    from ..attribute_messages import sharding_to_proto
+
+    sharding, shape = sharding_to_proto(instruction.attributes["sharding"]), instruction.shape
     if instruction.opcode == "outfeed":
         shape = Shape.tuple_of(operand.shape for operand in instruction.operands)
-    if not re.match(r"\{\s*\{", text):
-        yield "sharding", _sharding(text, shape)
+    if sharding.type != sharding.TUPLE:
+        yield "sharding", _sharding(sharding, shape)
         return
-    parts = re.split(r"\},\s*\{", re.sub(r"metadata=\{(?:[^{}]|\{[^{}]*\})*\}", "", text))
-    pairs = list(zip(parts, shape.leaves(), strict=True))
+    pairs = list(zip(sharding.tuple_shardings, _sharded_leaves(shape), strict=False))
     for index, (part, leaf) in enumerate(pairs[:_MOST_ELEMENTS]):
         yield f"sharding of element {index}", _sharding(part, leaf)
     if len(pairs) > _MOST_ELEMENTS:
         yield "sharding", f"The other {len(pairs) - _MOST_ELEMENTS:,} elements each have their own."
 
 
-def _sharding(text: str, shape: Shape) -> str:
-    if device := re.search(r"maximal device=(\d+)", text):
-        return f"The whole value is on device {device[1]}."
-    if "mesh[" in text:
-        return "Spread over the named axes of a mesh of devices."
-    if not (tiled := _TILED.search(text)):
-        return _UNTILED[re.findall(r"[a-z]+", text)[0]]
-    counts = integers(tiled[1])
-    subgroups = re.search(r"last_tile_dims=\{([^{}]*)\}", text)
-    kinds = re.findall(r"\w+", subgroups[1]) if subgroups else []
-    kinds += ["replicated"] * ("last_tile_dim_replicate" in text)
+def _sharded_leaves(shape: Shape) -> Iterator[Shape]:
+    """Unlike `Shape.leaves`, a tuple sharding counts an empty tuple."""
+    if not (shape.is_tuple and shape.tuple_shapes):
+        yield shape
+    else:
+        for element in shape.tuple_shapes:
+            yield from _sharded_leaves(element)
+
+
+def _sharding(sharding: OpSharding, shape: Shape) -> str:
+    if sharding.type == sharding.MAXIMAL:
+        return f"The whole value is on device {sharding.tile_assignment_devices[0]}."
+    if sharding.type != sharding.OTHER:
+        return _UNTILED[sharding.Type.Name(sharding.type).lower()]
+    counts = list(sharding.tile_assignment_dimensions)
+    kinds = [sharding.Type.Name(each).lower() for each in sharding.last_tile_dims]
+    kinds += ["replicated"] * sharding.replicate_on_last_tile_dim
     splits = counts[: len(counts) - len(kinds)]
     ways = [f"dimension {axis} into {count}" for axis, count in enumerate(splits) if count > 1]
     words = f"Over {counted(math.prod(counts), 'device')}, "

@@ -1,0 +1,40 @@
+"""From a name to an instruction, in a module whose computations may share names."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..errors import Code, ExplorerError
+from .computation import Computation
+from .instruction import Instruction
+from .wording import did_you_mean, some
+
+if TYPE_CHECKING:
+    from .module import Module
+
+Found = tuple[Computation, Instruction]
+
+
+def named(module: Module, text: str, near: Computation) -> list[Found]:
+    """Every instruction called `name` or `computation/name`. There is at least one."""
+    home, _, name = (part.removeprefix("%") for part in text.rpartition("/"))
+    searched = (module.computation(home),) if home else module.computations
+    if found := [(each, each[name]) for each in searched if name in each]:
+        return found
+    # A hint looks only at the last names of a long list, so the likeliest go there.
+    likely = searched if home else (*searched, near)
+    hint = did_you_mean(name, (i.name for each in likely for i in each.instructions))
+    message = f"{module.name} has no instruction named {text!r}.{hint}"
+    raise ExplorerError(message, Code.NOT_FOUND)
+
+
+def nearest(module: Module, found: list[Found], near: Computation) -> Found:
+    """The one in `near`, or else in the entry, or else the only one."""
+    for preferred in (near, module.entry):
+        for computation, instruction in found:
+            if computation.name == preferred.name:
+                return computation, instruction
+    if len(found) > 1:
+        choices = some([f"{computation.name}/{each.name}" for computation, each in found])
+        raise ExplorerError(f"{found[0][1].name} is in several computations: {choices}. Name one.")
+    return found[0]
