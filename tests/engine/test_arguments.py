@@ -138,8 +138,40 @@ def test_stablehlo_with_tuples_and_layouts():
 
 
 def test_bounded_sizes():
-    text = hlo("x = f32[<=4,2] parameter(0); r = f32[<=4,2] negate(x)")
-    assert xe.run(text, [[1, 2], [3, 4]]).tolist() == [[-1, -2], [-3, -4]]
+    text = hlo("x = f32[<=4,<=5] parameter(0); r = f32[<=5,<=4] transpose(x), dimensions={1,0}")
+    # The optimised module has the dynamic padder's custom calls.
+    for source in (text, xe.compile(text).optimized):
+        assert xe.run(source, [[1, 2, 3], [4, 5, 6]]).tolist() == [[1, 4], [2, 5], [3, 6]]
+    with refused("Unimplemented", "one replica"):
+        xe.run(text.replace("HloModule m", "HloModule m, replica_count=2"), [[1]])
+
+
+def test_a_size_outside_its_bound():
+    text = hlo(
+        """x = f32[2] parameter(0); n = s32[] parameter(1)
+        r = f32[<=2] set-dimension-size(x, n), dimensions={0}"""
+    )
+    assert xe.run(text, [1, 2], 1).tolist() == [1]
+    for size in (-1, 3):
+        with refused("OutOfRange", f"the size {size}"):
+            xe.run(text, [1, 2], size)
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("", "(f32[2,3]{1,0})->f32[3,2]{0,1}"),
+        ("(f32[2,3]{0,1})->f32[3,2]{1,0}", "(f32[2,3]{0,1})->f32[3,2]{1,0}"),
+    ],
+)
+def test_the_entrys_layouts_bind_a_compile_and_leave_values_alone(header, expected):
+    body = "x = f32[2,3] parameter(0); r = f32[3,2]{0,1} transpose(x), dimensions={1,0}"
+    text = hlo(body, header=header and f", entry_computation_layout={{{header}}}")
+    optimized = xe.compile(text).optimized
+    assert optimized.attributes["entry_computation_layout"] == f"{{{expected}}}"
+    assert xe.run(text, [[1, 2, 3], [4, 5, 6]]).tolist() == [[1, 4], [2, 5], [3, 6]]
+    with refused("InvalidArgument", "each of its axes once"):
+        xe.compile(text.replace("{0,1}", "{0,0}")).optimized  # noqa: B018
 
 
 def test_a_donated_argument_is_left_as_it_was():
@@ -158,7 +190,7 @@ def test_an_earlier_version_takes_the_whole_computations_arguments():
     doubled + c.parameter(1, "f32[]", "y")
     assert xe.run(c, 3, 1) == 7
     assert xe.run(early, 3) == xe.run(early, 3, 1) == xe.run(doubled, 3, 1) == 6
-    with refused("InvalidArgument", "but got 3"):
+    with refused("InvalidArgument", r"^late:v3 takes 1 argument .* but got 3"):
         xe.run(early, 3, 1, 1)
 
 

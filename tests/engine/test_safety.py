@@ -110,8 +110,12 @@ def test_bad_options():
         xe.run(DOUBLE, [1, 2], compiler_options={"xla_no_such_option": True})
     with refused("InvalidArgument", "compiler_options maps"):
         xe.run(DOUBLE, [1, 2], compiler_options="fast")
-    with refused("InvalidArgument", "timeout is a number"):
-        xe.run(DOUBLE, [1, 2], timeout=-1)
+    for folder in (3, Path(__file__, "dump")):
+        with refused("InvalidArgument", "cannot be a folder"):
+            xe.run(DOUBLE, [1, 2], compiler_options={"xla_dump_to": folder})
+    for timeout in (-1, True, float("nan")):
+        with refused("InvalidArgument", "timeout is a number"):
+            xe.run(DOUBLE, [1, 2], timeout=timeout)
     with refused("InvalidArgument", "seed is a whole number"):
         xe.run(DOUBLE, seed="x")
 
@@ -137,6 +141,30 @@ def test_a_timeout():
     with refused("DeadlineExceeded", "after 0.5 s"):
         xe.run(ENDLESS, 1, timeout=0.5)
     assert xe.run(ENDLESS, -1, timeout=600) == -1
+
+
+def test_a_time_limit_holds_for_calls_but_not_while_the_clock_is_stopped():
+    with progress.time_limit(0.3, "Reading"):
+        with progress.clock_stopped():
+            engine.call(time.sleep, 0.35)
+        progress.check_cancelled()
+        with refused("DeadlineExceeded", "Reading had not finished after 0.3 s"):
+            engine.call(time.sleep, 600, timeout=500)
+    assert_next_run_works()
+
+
+@posix
+def test_restarts_leave_no_files_open():
+    supervisor = psutil.Process(engine.call(os.getppid))
+
+    def open_files_after_a_restart():
+        with refused("Aborted", "crashed"):
+            engine.call(os.abort)
+        engine.call(os.getpid)
+        # Each living worker takes two.
+        return supervisor.num_fds() - 2 * len(supervisor.children())
+
+    assert open_files_after_a_restart() >= open_files_after_a_restart()
 
 
 def start_endless_run(pool):
@@ -212,6 +240,29 @@ def test_arrays_cross_unchanged():
         np.testing.assert_array_equal(back, array, strict=True)
 
 
+def test_large_arrays_outlast_the_memory_that_they_crossed_in():
+    x = np.arange(50_000, dtype=np.float32)
+    swap = hlo("a = f32[50000] parameter(0); b = f32[50000] parameter(1); r = tuple(b, a)")
+    kept, first = engine.call(in_worker.keep, x), xe.run(swap, x, -x)
+    second = xe.run(swap, x + 1, x + 2)
+    np.testing.assert_array_equal([*first, *second], [-x, x, x + 2, x + 1])
+    np.testing.assert_array_equal(engine.call(getattr, kept, "value"), x)
+
+
+def test_arrays_that_do_not_fit_in_the_shared_memory(monkeypatch):
+    monkeypatch.setattr(wire, "_SHARED_BYTES", 200_000)
+    ours, theirs = map(wire.Wire, socket.socketpair())
+    ours.offer_memory()
+    theirs.accept_memory()
+    sent = [np.full(size, at, np.uint8) for at, size in enumerate([70_001, 140_000, 9, 70_000])]
+    with ThreadPoolExecutor() as pool:
+        pool.submit(ours.send, wire.pack(sent))
+        received = wire.unpack(theirs.receive(borrow=True))
+    assert [each.tobytes() for each in received] == [each.tobytes() for each in sent]
+    ours.close()
+    theirs.close()
+
+
 def test_only_a_child_with_the_secret_is_let_in():
     door = wire.Door(abstract=False)
     with socket.create_connection(door.invitation.address) as stranger:
@@ -244,7 +295,8 @@ def test_in_process(monkeypatch):
     monkeypatch.setenv("XLA_EXPLORER_IN_PROCESS", "1")
     assert engine.call(os.getpid) == os.getpid()
     wide = hlo("x = s64[] parameter(0); r = s64[] negate(x)")
-    assert xe.run(wide, 2**60) == -(2**60) and not jax.config.jax_enable_x64
+    result = xe.run(wide, 2**60)
+    assert result == -(2**60) and result.flags.writeable and not jax.config.jax_enable_x64
     calling = [lambda x, f=f: jax.pure_callback(f, x, x) for f in (np.negative, np.square)]
     assert [xe.run(each, np.float32(3)) for each in calling] == [-3, 9]
     with refused("NotFound", "my_kernel"):
@@ -266,7 +318,7 @@ def test_a_target_that_is_registered_only_here():
 
     jax.ffi.register_ffi_target("test_triple", jax.ffi.pycapsule(triple), api_version=0)
     text = hlo('x = f32[] parameter(0); r = f32[] custom-call(x), custom_call_target="test_triple"')
-    assert xe.run(text, 2, device="cpu") == 6
+    assert xe.run(text, 2, device="cpu") == xe.trace(text, 2, device="cpu")["r"] == 6
 
 
 def is_alive(process):

@@ -66,10 +66,10 @@ def test_a_jax_function_keeps_its_pytrees():
 
 def test_a_polymorphic_export_takes_any_size():
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
-    exported = jax.export.export(jax.jit(lambda x: x * x.shape[0]))(spec)
+    exported = jax.export.export(jax.jit(lambda x, n: x * x.shape[0] + n))(spec, 0)
     for source in (exported, exported.mlir_module()):
         function = jax.jit(xe.to_jax(source))
-        assert [function(np.ones(n)).tolist() for n in (1, 2)] == [[1], [2, 2]]
+        assert [function(np.ones(n), 5).tolist() for n in (1, 2)] == [[6], [7, 7]]
 
 
 def test_a_faulty_module_is_refused_at_once():

@@ -1,5 +1,3 @@
-import contextlib
-
 import pytest
 
 import xla_explorer as xe
@@ -26,16 +24,3 @@ def endless(service):
     c = service.computation("endless")
     c.while_(c.parameter(0, "s32[]"), condition=condition, body=body)
     return c
-
-
-@pytest.fixture
-def refused():
-    """`with refused(code, cause):` expects an ExplorerError of that code."""
-
-    @contextlib.contextmanager
-    def expect(code, cause):
-        with pytest.raises(xe.ExplorerError, match=cause) as raised:
-            yield
-        assert raised.value.code == code
-
-    return expect

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import xla_explorer as xe
+from support.running import refused
 from xla_explorer import xla_data
 
 
-def test_each_service_numbers_its_own_computations(service, refused):
+def test_each_service_numbers_its_own_computations(service):
     first, second = service.computation("a"), xe.UserComputation("b", service=service)
     assert (int(first.handle), int(second.handle)) == (1, 2)
     assert service.resolve(second.handle) is second
@@ -40,7 +41,7 @@ def test_one_callee_at_two_versions(service):
     assert other.transfer_to_client(other.execute(copy, 5).output) == 10
 
 
-def test_computations_that_nobody_refers_to_are_freed(service, refused):
+def test_computations_that_nobody_refers_to_are_freed(service):
     callee, caller = service.computation("callee"), service.computation("caller")
     callee.constant(1)
     value = caller.call(to_apply=callee)
@@ -73,7 +74,12 @@ def test_stats_count_the_unoptimised_module(service):
     assert service.to_frame().program_shape.isna().tolist() == [False, empty.version == 0]
 
 
-def test_compute_constant(service, refused):
+def test_stats_of_a_module_on_which_xla_would_abort(service):
+    with refused("FailedPrecondition", "no gap"):
+        service.get_computation_stats(xe.load("ENTRY e { ROOT x = f32[] parameter(1) }"))
+
+
+def test_compute_constant(service):
     c = service.computation("unfinished")
     late = c.parameter(3, "s32[]")  # Parameters 0 and 2 are missing.
     scale = c.parameter(1, "s32[]")
@@ -103,7 +109,7 @@ def recv(c, channel):
     return c.recv(c.after_all(), "s32[]", channel_id=channel)
 
 
-def test_a_channel_has_one_send_and_one_recv(service, refused):
+def test_a_channel_has_one_send_and_one_recv(service):
     channel = service.create_channel_handle()
     assert channel == xla_data.ChannelHandle(handle=1, type="DEVICE_TO_DEVICE")
     sender, receiver, third = (service.computation(name) for name in "abc")
@@ -124,7 +130,7 @@ def test_a_channel_has_one_send_and_one_recv(service, refused):
     ("kind", "allowed", "forbidden"),
     [("DEVICE_TO_HOST", send, recv), (xla_data.ChannelHandle.HOST_TO_DEVICE, recv, send)],
 )
-def test_a_host_channel_has_one_direction(service, kind, allowed, forbidden, refused):
+def test_a_host_channel_has_one_direction(service, kind, allowed, forbidden):
     channel, c = service.create_channel_handle(kind), service.computation("host")
     with refused("FailedPrecondition", "its own direction"):
         forbidden(c, channel)
@@ -133,7 +139,7 @@ def test_a_host_channel_has_one_direction(service, kind, allowed, forbidden, ref
     assert allowed(c, channel).request.op == allowed.__name__
 
 
-def test_a_bare_computation_can_use_any_services_channel(service, refused):
+def test_a_bare_computation_can_use_any_services_channel(service):
     channel = service.create_channel_handle()
     send(xe.UserComputation("first"), channel)
     with refused("FailedPrecondition", "already has its one send"):
@@ -142,7 +148,7 @@ def test_a_bare_computation_can_use_any_services_channel(service, refused):
     assert send(xe.UserComputation("third"), made_by_hand).request.attributes["channel_id"] == 1
 
 
-def test_unknown_names(service, refused):
+def test_unknown_names(service):
     with refused("InvalidArgument", "DEVICE_TO_HOST"):
         service.create_channel_handle("sideways")
     with refused("NotFound", "It has computations, stats"):

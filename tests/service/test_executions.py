@@ -1,9 +1,11 @@
 import gc
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 import xla_explorer as xe
+from support.running import refused
 from xla_explorer import xla_data
 
 X = np.arange(4, dtype=np.float32)
@@ -37,9 +39,21 @@ def test_an_aliased_argument_is_not_used_up(service):
 
 
 def test_a_bounded_value_keeps_its_true_size(service):
-    module = xe.load("ENTRY e { x = f32[<=8] parameter(0)\n ROOT y = f32[<=8] add(x, x) }")
-    once = service.execute(module, service.transfer_to_server(X[:3], "f32[<=8]")).output
-    assert service.transfer_to_client(service.execute(module, once).output).tolist() == [0, 4, 8]
+    module = xe.load("ENTRY e { x = f32[2,<=8] parameter(0)\n ROOT y = f32[2,<=8] add(x, x) }")
+    once = service.execute(module, service.transfer_to_server(X.reshape(2, 2), "f32[2,<=8]")).output
+    twice = service.execute(module, once).output
+    assert service.transfer_to_client(twice).tolist() == [[0, 4], [8, 12]]
+
+
+def test_a_callback_that_fails_loses_no_value(service):
+    import jax
+
+    module = xe.load(lambda x: jax.pure_callback(lambda _: {}["oops"], x, x), X)
+    handle = service.transfer_to_server(X)
+    with refused("Unknown", "callback failed with KeyError") as caught:
+        service.execute(module, handle)
+    assert isinstance(caught.value.__cause__, KeyError)
+    assert service.transfer_to_client(handle).tolist() == X.tolist()
 
 
 def test_equal_modules_keep_their_own_callbacks(service):
@@ -92,7 +106,7 @@ def test_a_new_kernel_is_a_miss(service):
     assert seen == [(2, False), (2, True), (3, False), (3, True)]
 
 
-def test_arguments_are_checked_when_they_are_given(service, double, refused):
+def test_arguments_are_checked_when_they_are_given(service, double):
     for execute in (service.execute, service.execute_async):
         with refused("InvalidArgument", "is empty"):
             execute(service.computation("nothing"))
@@ -107,7 +121,7 @@ def test_arguments_are_checked_when_they_are_given(service, double, refused):
     assert service.to_frame("executions").empty
 
 
-def test_an_execution_is_waited_for_once(service, double, refused):
+def test_an_execution_is_waited_for_once(service, double):
     argument, host = service.transfer_to_server(X), X.copy()
     first, second = service.execute_async(double, argument), service.execute_async(double, host)
     assert (first, second.handle) == (xla_data.ExecutionHandle(handle=1), 2)
@@ -124,17 +138,21 @@ def test_an_execution_is_waited_for_once(service, double, refused):
         service.wait_for_execution(xla_data.ExecutionHandle(handle=3))
 
 
-def test_an_endless_execution_can_be_cancelled(service, endless, double, refused):
+def test_an_endless_execution_can_be_cancelled(service, endless, double):
+    dropped = [service.transfer_to_server(number) for number in range(20)]
     handle = service.execute_async(endless, 1)
     with refused("DeadlineExceeded", "still running"):
         service.wait_for_execution(handle, timeout=0.2)
     assert service.to_frame("executions").state.tolist() == ["running"]
+    for each in dropped:
+        service.unregister(each)
+    assert sum(each.name == "xla-explorer collect" for each in threading.enumerate()) <= 2
     service.cancel_execution(handle)
     assert service.to_frame("executions").empty
     assert service.transfer_to_client(service.execute(double, X).output)[1] == 2
 
 
-def test_the_error_of_an_execution_comes_with_the_wait(service, endless, refused):
+def test_the_error_of_an_execution_comes_with_the_wait(service, endless):
     kept = service.transfer_to_server(1)
     handle = service.execute_async(endless, kept, timeout=0.3)
     with refused("DeadlineExceeded", "not finished after 0.3 s"):

@@ -9,6 +9,7 @@ import pytest
 
 import xla_explorer as xe
 from support.arrays import assert_same_bits, awkward_values
+from support.running import refused
 from support.service_probes import held_in_worker, worker_pid
 from xla_explorer import xla_data
 
@@ -44,7 +45,7 @@ def test_a_transfer_is_a_copy(service):
     assert not service.transfer_to_client(handle).any()
 
 
-def test_a_refused_transfer_takes_no_handle(service, refused):
+def test_a_refused_transfer_takes_no_handle(service):
     with refused("InvalidArgument", "not a number"):
         service.transfer_to_server("text")
     with refused("InvalidArgument", "floating-point"):
@@ -52,7 +53,7 @@ def test_a_refused_transfer_takes_no_handle(service, refused):
     assert service.transfer_to_server(1).handle == 1
 
 
-def test_handles_that_name_nothing(service, refused):
+def test_handles_that_name_nothing(service):
     handle = service.transfer_to_server(1)
     with refused("NotFound", "never issued GlobalDataHandle 2"):
         service.transfer_to_client(xla_data.GlobalDataHandle(handle=2))
@@ -81,7 +82,7 @@ def test_the_elements_of_a_tuple_share_its_buffers(service):
     assert service.to_frame("data").source.tolist() == ["element 1 of handle 1"]
 
 
-def test_only_a_flat_tuple_can_be_deconstructed(service, refused):
+def test_only_a_flat_tuple_can_be_deconstructed(service):
     with refused("InvalidArgument", "not a tuple"):
         service.deconstruct_tuple(service.transfer_to_server(1))
     with refused("Unimplemented", "flat tuple"):
@@ -98,7 +99,7 @@ def test_the_worker_frees_what_is_unregistered(service):
     assert held_in_worker(service) == before
 
 
-def test_a_handle_says_when_its_worker_is_gone(service, double, refused):
+def test_a_handle_says_when_its_worker_is_gone(service, double):
     handle = service.transfer_to_server(np.ones(4, np.float32))
     service.execute(double, handle)
     worker = psutil.Process(worker_pid(service))
@@ -116,7 +117,7 @@ def test_a_handle_says_when_its_worker_is_gone(service, double, refused):
     assert service.transfer_to_client(output).tolist() == [2, 4, 6, 8]
 
 
-def test_device_handles(refused):
+def test_device_handles():
     service = xe.Service(device="cpu")
     count = len(service.to_frame("devices"))
     handles = service.get_device_handles(count)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import Code, ExplorerError
-from ..hlo import Computation, Instruction, Module
+from ..hlo import Computation, Instruction, Module, Origin
 from ..hlo.attributes import quote
 from ..hlo.instruction import CALLEE_ATTRIBUTES
 from .emitter import LoweredLog
@@ -79,7 +79,8 @@ def lower_for_display(source: Any, include_unreachable_instructions: bool = True
         computations.append(computation)
         version_of[computation.name] = each
         handle_of |= {(computation.name, name): number for name, number in numbers.items()}
-    module = Module(hlo_name(f"{entry.computation.name}_module"), computations)
+    module_name = hlo_name(f"{entry.computation.name}_module")
+    module = Module(module_name, computations, origin=Origin(label=str(entry)))
     instruction_of = {number: name for name, number in numbers.items()}
     return Lowering(module, handle_of, instruction_of, version_of, module_of)
 

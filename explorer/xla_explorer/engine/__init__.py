@@ -19,7 +19,7 @@ from .preparation.programs import device_counts, for_device, prepare
 from .preparation.runnable import make_runnable
 from .process.calls import call, warm_up
 from .process.resident import Resident
-from .program import Program
+from .program import Program, label_of
 from .tasks.execution import Execution, execute
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "devices",
     "execute",
     "for_device",
+    "label_of",
     "make_runnable",
     "prepare",
     "unused_gpu_notice",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -15,11 +16,24 @@ from ..hlo import Instruction, Module, Shape
 from ..hlo.element_types import element_type_of
 from ..hlo.shape import UNBOUNDED
 from .hardware import available_memory, format_bytes
+from .program import label_of
 
 Array = npt.NDArray[Any]
-_KINDS = {"pred": 0, "unsigned": 1, "signed": 1, "float": 2, "complex": 3}
-_KIND_WORDS = ("booleans", "integers", "floating-point numbers", "complex numbers")
-_WORTH_CHECKING = 1 << 26
+_WORTH_CHECKING = 1 << 26  # Fewer bytes than this are taken to fit, since asking takes time.
+
+
+class Kind(enum.IntEnum):
+    """The kinds of number. Each includes those before it."""
+
+    BOOLEANS = 0
+    INTEGERS = 1
+    FLOATS = 2
+    COMPLEX = 3
+
+
+def kind_of(element_kind: str | None) -> Kind:
+    kinds = {"pred": Kind.BOOLEANS, "float": Kind.FLOATS, "complex": Kind.COMPLEX}
+    return kinds.get(element_kind or "pred", Kind.INTEGERS)
 
 
 def bind(
@@ -54,7 +68,7 @@ def bind(
         if number >= len(values) or type(values[number]).__name__ == "ShapeDtypeStruct"
     }
     size = copies * sum(shape.byte_size for shape in missing.values())
-    require_memory(size, f"The inputs of {module.name} need")
+    require_memory(size, f"The inputs of {label_of(module)} need")
     return tuple(
         generate(missing[number], (seed or 0, number), copies)
         if number in missing
@@ -86,9 +100,8 @@ def _wrong_count(module: Module, given: int) -> ExplorerError:
     names = f" ({', '.join(listed + ['…'] * (len(parameters) > 8))})" if listed else ""
     plural = "" if len(parameters) == 1 else "s"
     hint = " Pass seed=0 to have the missing ones generated." if given < len(parameters) else ""
-    return ExplorerError(
-        f"{module.name} takes {len(parameters)} argument{plural}{names}, but got {given}.{hint}"
-    )
+    takes = f"takes {len(parameters)} argument{plural}{names}"
+    return ExplorerError(f"{label_of(module)} {takes}, but got {given}.{hint}")
 
 
 def check_seed(seed: object) -> None:
@@ -131,9 +144,10 @@ def convert_argument(value: Any, shape: Shape, name: str, copies: int = 1) -> An
             convert_argument(element, inner, f"{name}[{index}]", copies)
             for index, (element, inner) in enumerate(zip(value, shape.tuple_shapes, strict=True))
         )
-    array, kind = _as_numbers(value, shape)
-    if array is None:
+    found = _as_numbers(value, shape)
+    if found is None:
         raise refuse(f"got {_brief(value)}, which is not a number or a regular array of numbers.")
+    array, kind = found
     stacked = copies > 1 and array.shape[:1] == (copies,) and fits(array.shape[1:], shape)
     if not stacked and not fits(array.shape, shape):
         got = f"an array of shape {list(array.shape)}" if array.ndim else "a scalar"
@@ -146,10 +160,10 @@ def convert_argument(value: Any, shape: Shape, name: str, copies: int = 1) -> An
     return _cast(array, shape.dtype)
 
 
-def _as_numbers(value: Any, shape: Shape) -> tuple[Array | None, int]:
-    """The value as an array, and the rank of its kind in `_KINDS`."""
+def _as_numbers(value: Any, shape: Shape) -> tuple[Array, Kind] | None:
+    """The value as an array, and the kind of its numbers. None if it is anything else."""
     if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.any(value.mask):
-        return None, 0
+        return None
     if type(getattr(value, "dtype", None)).__name__ == "KeyTy":
         import jax
 
@@ -158,19 +172,19 @@ def _as_numbers(value: Any, shape: Shape) -> tuple[Array | None, int]:
         array = np.asarray(value)
         # NumPy makes floats or objects of Python integers that fit no single dtype.
         guessed = array.dtype.kind == "f" and not hasattr(value, "dtype")
-        if array.dtype.kind == "O" or (guessed and _KINDS[shape.kind or "pred"] <= 1):
+        if array.dtype.kind == "O" or (guessed and kind_of(shape.kind) <= Kind.INTEGERS):
             exact = np.asarray(value, dtype=object)
             if all(isinstance(each, numbers.Integral) for each in exact.flat):
-                return exact, 1
+                return exact, Kind.INTEGERS
             if all(isinstance(each, numbers.Real) for each in exact.flat):
-                return exact.astype(np.float64), 2
+                return exact.astype(np.float64), Kind.FLOATS
         if array.dtype.kind in "fc":
-            return array, 2 if array.dtype.kind == "f" else 3
+            return array, Kind.FLOATS if array.dtype.kind == "f" else Kind.COMPLEX
         if array.dtype.names == ("float0",):  # jax's gradient of an integer, which has no values.
-            return np.zeros(array.shape, bool), 0
-        return array, _KINDS[element_type_of(array.dtype).kind]
+            return np.zeros(array.shape, bool), Kind.BOOLEANS
+        return array, kind_of(element_type_of(array.dtype).kind)
     except (ValueError, TypeError, RuntimeError, ExplorerError):
-        return None, 0
+        return None
 
 
 def fits(sizes: tuple[int, ...], shape: Shape) -> bool:
@@ -182,17 +196,17 @@ def fits(sizes: tuple[int, ...], shape: Shape) -> bool:
     )
 
 
-def _loss(array: Array, kind: int, shape: Shape) -> str | None:
+def _loss(array: Array, kind: Kind, shape: Shape) -> str | None:
     """What converting would lose, beyond the rounding of floats."""
-    wanted = _KINDS[shape.kind or "pred"]
+    wanted = kind_of(shape.kind)
     if not array.size:
         return None
-    if kind > max(wanted, 1):
+    if kind > max(wanted, Kind.INTEGERS):
         cure = f"If you mean to convert them, use .astype({str(shape.dtype)!r})."
-        return f"got {_KIND_WORDS[kind]}. {cure}"
-    if wanted <= 1:
+        return f"got {'floating-point' if kind == Kind.FLOATS else 'complex'} numbers. {cure}"
+    if wanted <= Kind.INTEGERS:
         plain = array if array.dtype.kind in "iuO" else array.astype(np.int8)
-        limits = ml_dtypes.iinfo(shape.dtype) if wanted else None
+        limits = ml_dtypes.iinfo(shape.dtype) if wanted == Kind.INTEGERS else None
         low, high = (int(limits.min), int(limits.max)) if limits else (0, 1)
         for extreme in (int(plain.min()), int(plain.max())):
             if not low <= extreme <= high:
@@ -204,9 +218,8 @@ def _loss(array: Array, kind: int, shape: Shape) -> str | None:
         return "got an integer that is too large for any float."
     cast = _cast(array, shape.dtype)
     lost = (np.isnan(wide) != np.isnan(cast)) | (np.isinf(wide) != np.isinf(cast))
-    if (
-        shape.dtype.itemsize == 1
-    ):  # The narrowest floats have no infinity, and stop at their largest.
+    # The narrowest floats have no infinity, and stop at their largest.
+    if shape.dtype.itemsize == 1:
         lost |= np.isfinite(wide) & (abs(wide) > 1.25 * float(ml_dtypes.finfo(shape.dtype).max))
     if lost.any():
         return f"got {wide[lost].flat[0]:g}, which {shape.element_type} cannot hold."

@@ -3,14 +3,32 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from ..hlo import Shape
+from ..hlo import Module, Shape
 from .hardware import DeviceInfo
 from .process.worker import call_back
+
+
+def label_of(module: Module) -> str:
+    """What a message calls the module: `axpy:v5` if it was built, and otherwise its name."""
+    return module.origin.label or module.name
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+@dataclass(frozen=True)
+class EntryLayouts:
+    """A minor-to-major order for each leaf. An empty one leaves the choice to the compiler."""
+
+    parameters: tuple[tuple[int, ...], ...] = ()
+    results: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -18,6 +36,7 @@ class Program:
     """Made by `engine.prepare`, and compiled in the worker by `compiler.compile_program`."""
 
     name: str
+    """For messages: see `label_of`."""
     language: Literal["hlo", "stablehlo"]
     text: str
     digest: str
@@ -32,8 +51,8 @@ class Program:
     options: Mapping[str, Any] = field(default_factory=dict)
     callbacks: tuple[Callable[..., Any], ...] = ()
     in_process: bool = False
-    keeps_layouts: bool = False
-    """Whether `main` keeps the layouts that it asks for. Arrays passed to it would be misread."""
+    layouts: EntryLayouts | None = None
+    """None for a program that will run: its arrays are row-major, whatever the module asks for."""
     largest_dot_operand: int = 0
     """In bytes."""
 
@@ -45,6 +64,12 @@ class Program:
     def with_options(self, options: Mapping[str, Any]) -> Program:
         """The same program with more compiler options, such as where to dump."""
         return dataclasses.replace(self, options={**self.options, **options})
+
+    def with_text(self, text: str, parameters: Iterable[Shape], result: Shape) -> Program:
+        """Other code in the same language, for the same devices and with the same options."""
+        return dataclasses.replace(
+            self, text=text, digest=digest_of(text), parameters=tuple(parameters), result=result
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # Callbacks stay in the kernel, with the objects that they use. The worker gets stand-ins.

@@ -30,7 +30,7 @@ Channels = Registry[ChannelHandle, Channel]
 
 def create(channels: Channels, kind: int | str) -> ChannelHandle:
     names = {key: name for name in _ENDS for key in (name, getattr(ChannelHandle, name))}
-    name = names.get(kind) if isinstance(kind, int | str) else None
+    name = names.get(kind) if isinstance(kind, int | str) and not isinstance(kind, bool) else None
     if name is None:
         raise ExplorerError(f"A channel's type is one of {', '.join(_ENDS)}; got {kind!r}.")
     return channels.add(Channel(name), type=name)

@@ -74,9 +74,10 @@ def _major_to_minor(layout: Any, shape: Shape) -> list[int]:
     if is_message(layout, LayoutProto):
         layout = Layout.from_proto(layout)
     order = layout.minor_to_major if isinstance(layout, Layout) else layout
-    order = list(order) if isinstance(order, Iterable) else [order, None]
+    order = list(order) if isinstance(order, Iterable) else None
     if (
-        not shape.is_array
+        order is None
+        or not shape.is_array
         or len(order) != shape.rank
         or any(axis not in order for axis in range(shape.rank))
     ):

@@ -18,7 +18,6 @@ from ..engine.process.wire import POLL_SECONDS
 from ..engine.tasks.store import Store, host_leaves
 from ..errors import Code, ExplorerError
 from ..hlo import Module, ProgramShape
-from ..progress import check_timeout
 from ..protos.xla_data import ExecutionProfile
 from .compile_cache import CompileCache, Entry, Key
 from .values import DeviceValue, host_value
@@ -35,7 +34,7 @@ class Held(NamedTuple):
 
 
 def label(target: Target) -> str:
-    return target.name if isinstance(target, Module) else str(target)
+    return engine.label_of(target) if isinstance(target, Module) else str(target)
 
 
 def module_of(target: Target) -> Module:
@@ -63,7 +62,7 @@ def again_after_restart(work: Callable[[], T]) -> T:
     return work()
 
 
-class Execution:
+class CheckedExecution:
     """A version with arguments that fit it. Later changes to either do not reach it."""
 
     def __init__(
@@ -74,7 +73,7 @@ class Execution:
         compiler_options: Mapping[str, Any] | None,
         timeout: float | None,
     ) -> None:
-        check_timeout(timeout)
+        progress.check_timeout(timeout)
         if not isinstance(compiler_options or {}, Mapping):
             raise ExplorerError("compiler_options maps the names of XLA's options to values.")
         self.label, self.device = label(target), device
@@ -125,19 +124,19 @@ class Execution:
                 entry = None
         prepared = time.perf_counter()
         runnable = entry.loaded if entry else program
-        launch = store.launch(runnable, self._inputs, self._shape.result, self._timeout)
+        loaded, launch = store.launch(runnable, self._inputs, self._shape.result, self._timeout)
         seconds = time.perf_counter() - prepared - launch.compile_seconds
         profile = ExecutionProfile(
             compilation_cache_hit=entry is not None,
             compute_time_ns=round(launch.run_seconds * 1e9),
             compute_and_transfer_time_ns=round(seconds * 1e9),
-            executable_size_in_bytes=launch.loaded.size,
+            executable_size_in_bytes=launch.code_size,
         )
         if entry:
             entry.hits += 1
         else:
             profile.compile_time_ms = math.ceil((prepared - started + launch.compile_seconds) * 1e3)
-            cache.add(owner, key, Entry(launch.loaded, profile.compile_time_ms, has_custom_calls))
+            cache.add(owner, key, Entry(loaded, profile.compile_time_ms, has_custom_calls))
         shape = self._shape.result.without_layout()
         return DeviceValue(shape, self.device, launch.buffers, self.label), profile
 
@@ -172,7 +171,7 @@ class Pending:
     outcome: futures.Future[tuple[DeviceValue, ExecutionProfile]]
 
     @staticmethod
-    def start(execution: Execution, store: Store, cache: CompileCache) -> Pending:
+    def start(execution: CheckedExecution, store: Store, cache: CompileCache) -> Pending:
         pending = Pending(execution.label, execution.device, progress.Job(), futures.Future())
 
         def work() -> None:
@@ -192,13 +191,7 @@ class Pending:
         return "failed" if self.outcome.exception() else "finished"
 
     def wait(self, timeout: float | None) -> None:
-        check_timeout(timeout)
-        end = time.monotonic() + (timeout or math.inf)
-        while not futures.wait([self.outcome], POLL_SECONDS).done:
-            progress.check_cancelled()
-            if time.monotonic() > end:
-                raise ExplorerError(
-                    f"{self.label} is still running after a wait of {timeout:g} s. "
-                    "Wait again, or stop it with cancel_execution.",
-                    Code.DEADLINE_EXCEEDED,
-                )
+        advice = "It is still running: wait again, or stop it with cancel_execution."
+        with progress.time_limit(timeout, self.label, advice):
+            while not futures.wait([self.outcome], POLL_SECONDS).done:
+                progress.check_cancelled()

@@ -40,7 +40,7 @@ def _program_shape(computation: UserComputation) -> str | None:
 
 
 def _computations(service: Service) -> Rows:
-    for each in service.tracker.computations():
+    for each in service._tracker.computations():
         version = each.get_versioned_handle()
         callees = tuple(dict.fromkeys(map(callee_label, callees_of(version))))
         shape = _program_shape(each)
@@ -48,7 +48,7 @@ def _computations(service: Service) -> Rows:
 
 
 def _stats(service: Service) -> Rows:
-    for each in filter(_program_shape, service.tracker.computations()):
+    for each in filter(_program_shape, service._tracker.computations()):
         version = each.get_versioned_handle()
         stats = service.get_computation_stats(version)
         yield int(each.handle), str(version), stats.flop_count, stats.transcendental_count

@@ -20,7 +20,8 @@ from ..builder import (
 from ..builder.tracker import DEFAULT_TRACKER, ComputationTracker, SessionModule, versioned
 from ..engine import DeviceInfo
 from ..engine.preparation import placement
-from ..engine.tasks import store
+from ..engine.preparation.topology import is_count
+from ..engine.tasks import store, translation
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Shape
 from ..protos.xla_data import (
@@ -33,7 +34,7 @@ from ..protos.xla_data import (
 )
 from . import channels, constants, frames
 from .compile_cache import CompileCache
-from .executions import Execution, Held, Pending, Target, again_after_restart, module_of
+from .executions import CheckedExecution, Held, Pending, Target, again_after_restart, module_of
 from .registry import Registry, is_message
 from .values import DeviceValue, host_value, shape_for
 
@@ -62,7 +63,7 @@ class Service:
         """`device` is where values go unless a call says otherwise; the best present by default."""
         self._device = device
         self._channels = channels.Channels(ChannelHandle)
-        self.tracker = ComputationTracker(functools.partial(channels.claim, own=self._channels))
+        self._tracker = ComputationTracker(functools.partial(channels.claim, own=self._channels))
         self._store = store.Store()
         self._cache = CompileCache()
         self._data: Registry[GlobalDataHandle, DeviceValue]
@@ -77,7 +78,7 @@ class Service:
         with Service._default_lock:
             if Service._default is None:
                 Service._default = Service()
-                Service._default.tracker = DEFAULT_TRACKER
+                Service._default._tracker = DEFAULT_TRACKER
             return Service._default
 
     # Computations
@@ -90,34 +91,34 @@ class Service:
         """The computation with this handle. NotFound once nothing refers to it any more."""
         if not isinstance(handle, ComputationHandle | numbers.Integral):
             raise ExplorerError(f"Expected a ComputationHandle, not a {type(handle).__name__}.")
-        return self.tracker.resolve(handle)
+        return self._tracker.resolve(handle)
 
     def post_order(self, computation: Built) -> list[VersionedComputationHandle]:
         """The versions that its module holds, each once and after its own callees."""
-        return self.tracker.post_order(computation)
+        return self._tracker.post_order(computation)
 
     def build_hlo_module(
         self, computation: Built, include_unreachable_instructions: bool = True
     ) -> Module:
         """Its HLO with its callees'. A callee pinned at two versions appears twice."""
-        return self.tracker.build_hlo_module(computation, include_unreachable_instructions)
+        return self._tracker.build_hlo_module(computation, include_unreachable_instructions)
 
     def snapshot_computation(self, computation: Built) -> SessionModule:
         """Its log cut at its version, with its callees' logs."""
-        return self.tracker.snapshot(computation)
+        return self._tracker.snapshot(computation)
 
     def load_computation_snapshot(self, snapshot: SessionModule) -> UserComputation:
         """A copy of a snapshot's computations, under new handles of this service."""
         if not isinstance(snapshot, SessionModule):
             raise ExplorerError(f"Expected a snapshot, not a {type(snapshot).__name__}.")
-        return self.tracker.load(snapshot, self)
+        return self._tracker.load(snapshot, self)
 
     def get_computation_stats(
         self, computation: Built | Module, *, timeout: float | None = None
     ) -> ComputationStats:
         """XLA's counts for the unoptimised module: dead code too, and a loop's body once."""
-        text = module_of(_target(computation)).to_text()
-        flops, transcendentals = store.count_operations(text, timeout)
+        module = module_of(_target(computation))
+        flops, transcendentals = translation.count_operations(module, timeout)
         return ComputationStats(flop_count=flops, transcendental_count=transcendentals)
 
     def compute_constant(
@@ -139,7 +140,7 @@ class Service:
 
     def get_device_handles(self, device_count: int = 1) -> list[DeviceHandle]:
         """Handles 0 to `device_count` - 1, for the first devices of the service's platform."""
-        if not isinstance(device_count, numbers.Integral) or device_count < 1:
+        if not is_count(device_count):
             raise ExplorerError(f"device_count is a whole number from 1 up; got {device_count!r}.")
         present = self._devices()
         if device_count > len(present):
@@ -265,12 +266,12 @@ class Service:
         device: Any,
         compiler_options: Mapping[str, Any] | None,
         timeout: float | None,
-    ) -> Execution:
+    ) -> CheckedExecution:
         target = _target(computation)
         args = [self._alive(each) if is_message(each, GlobalDataHandle) else each for each in args]
         homes = [each.value.device for each in args if isinstance(each, Held)]
         place = homes[0] if homes and device is None else self._place(device)
-        return Execution(target, args, place, compiler_options, timeout)
+        return CheckedExecution(target, args, place, compiler_options, timeout)
 
     def _register(self, value: DeviceValue, profile: ExecutionProfile) -> ExecuteResponse:
         output = self._data.add(value)
@@ -285,7 +286,7 @@ class Service:
 
     def __repr__(self) -> str:
         return (
-            f"<Service: {len(self.tracker.computations())} computations, "
+            f"<Service: {len(self._tracker.computations())} computations, "
             f"{len(self._data.items())} values, {len(self._executions.items())} executions>"
         )
 

@@ -13,10 +13,8 @@ import numpy as np
 
 from ... import engine
 from ...engine.arguments import bind, leaves
-from ...engine.failures import MissingTargetError
 from ...engine.preparation import placement, programs
 from ...engine.preparation.linking import link
-from ...engine.tasks.execution import is_registered
 from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...progress import check_timeout
@@ -63,15 +61,7 @@ class TracedRun:
 
     def _first_run(self, patience: float | None) -> recording.FirstRun:
         rest = (self._runnable, self._arguments, self._budget, patience)
-        try:
-            return engine.call(recording.first_run, self._program, *rest, timeout=self._timeout)
-        except MissingTargetError as missing:
-            # Native code that the user registered with jax exists only in this process.
-            platform = self._program.devices[0].platform
-            if self._program.in_process or not is_registered(missing.target, platform):
-                raise
-        self._program = dataclasses.replace(self._program, in_process=True)
-        return self._first_run(patience)
+        return engine.call(recording.first_run, self._program, *rest, timeout=self._timeout)
 
     def _as_written(self, birth: Birth) -> Birth:
         """A birth in an instruction that the engine added goes to the one that it stands for."""

@@ -7,15 +7,19 @@ whatever lies beyond its end. So the entry is wrapped in one that passes the siz
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...errors import Code, ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
-from ..rewrites.editor import Editor
+from ...hlo.attributes import join_attributes
+from ..rewrites.editor import SIZE, Editor
 
-_SIZE = Shape("s32", ())
+# The header's other attributes describe the entry's own parameters and result.
+_KEPT = ("is_scheduled", "replica_count", "num_partitions", "frontend_attributes")
 
 
 def has_bounds(module: Module) -> bool:
@@ -30,7 +34,7 @@ def has_bounds(module: Module) -> bool:
 def wrap(module: Module) -> Module:
     """A module that takes and returns flat leaves, each followed by its dynamic sizes."""
     entry = module.entry
-    edit, numbers = Editor(entry), iter(range(1 << 31))
+    edit, numbers = Editor(entry), itertools.count()
 
     def parameter(shape: Shape) -> Instruction:
         return edit.add("parameter", shape, payload=str(next(numbers)))
@@ -39,31 +43,26 @@ def wrap(module: Module) -> Module:
         if shape.is_tuple:
             return edit.tuple([take(each) for each in shape.tuple_shapes])
         value = parameter(Shape(shape.element_type, shape.dimensions))
-        for count, axis in enumerate(shape.dynamic_dimensions, 1):
-            sized = Shape(
-                shape.element_type, shape.dimensions, None, shape.dynamic_dimensions[:count]
-            )
-            operands = [value, parameter(_SIZE)]
-            value = edit.add("set-dimension-size", sized, operands, {"dimensions": f"{{{axis}}}"})
-        return value
+        return edit.with_sizes(value, {axis: parameter(SIZE) for axis in shape.dynamic_dimensions})
 
     def give(value: Instruction) -> Iterator[Instruction]:
         if value.shape.is_tuple:
             for index in range(len(value.shape.tuple_shapes)):
                 yield from give(edit.element(value, index))
             return
-        yield value
-        for axis in value.shape.dynamic_dimensions:
-            yield edit.add("get-dimension-size", _SIZE, [value], {"dimensions": f"{{{axis}}}"})
+        # XLA would pack a bounded result tightly, so it is given out at its full size.
+        yield edit.at_full_size(value)
+        yield from (edit.size_of(value, axis) for axis in value.shape.dynamic_dimensions)
 
     operands = [take(each.shape) for each in entry.parameters]
     result = edit.add("call", entry.root.shape, operands, {"to_apply": f"%{entry.name}"})
     edit.tuple(list(give(result)))
     wrapper = Computation(f"{entry.name}.with_sizes", edit.instructions)
+    header = {key: value for key, value in module.attributes.items() if key in _KEPT}
     return module.replace(
         computations=[*module.computations, wrapper],
         entry=wrapper.name,
-        attribute_text="",
+        attribute_text=join_attributes(header),
         origin=dataclasses.replace(module.origin, stablehlo=None),
     )
 
@@ -87,6 +86,10 @@ def cut(result: Shape, flat: Sequence[Any]) -> list[Any]:
     for shape in result.leaves():
         leaf = next(values)
         for axis in shape.dynamic_dimensions:
-            leaf = leaf[(slice(None),) * axis + (slice(int(next(values))),)]
+            size = int(next(values))
+            if not 0 <= size <= shape.dimensions[axis]:
+                message = f"The program gave axis {axis} of a result {shape} the size {size}."
+                raise ExplorerError(message, Code.OUT_OF_RANGE)
+            leaf = leaf[(slice(None),) * axis + (slice(size),)]
         leaves.append(leaf)
     return leaves

@@ -7,26 +7,23 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
+from ... import progress
 from ...errors import Code, ExplorerError
 from .. import hardware
 from ..hardware import DeviceInfo
+from ..process import remote
 from ..process.calls import call
 
 _ALIASES = {"gpu": ("cuda", "rocm")}
 
 
-def _list_devices() -> list[DeviceInfo]:
-    from ..worker_side.compiler import list_devices
-
-    return list_devices()
-
-
 @functools.cache
 def _devices(in_process: bool) -> tuple[DeviceInfo, ...]:
-    found = call(_list_devices)
-    if hardware.may_have_tpu() and not in_process:
-        here = call(_list_devices, in_process=True)
-        found = [each for each in here if each.platform == "tpu"] + found
+    with progress.clock_stopped():  # This starts the back ends, which is part of a worker's start.
+        found = call(remote.compiler.list_devices)
+        if hardware.may_have_tpu() and not in_process:
+            here = call(remote.compiler.list_devices, in_process=True)
+            found = [each for each in here if each.platform == "tpu"] + found
     return tuple(found)
 
 

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
-import hashlib
-import os
 import re
 import weakref
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ...errors import ExplorerError
 from ...hlo import Module, Shape
-from ..program import Program
+from ..program import EntryLayouts, Program, digest_of, label_of
 from ..tasks.refinement import specialize_with_result
 from . import bounded, placement, topology
+from .layouts import entry_layouts
 from .linking import link
 from .refusals import check_effects, check_runnable, reachable
 from .runnable import free_the_name_main, make_runnable
@@ -34,6 +35,7 @@ class Study:
 
     def __init__(self, module: Module) -> None:
         self._module = weakref.ref(module)
+        self._effects_checked = False
         self._codes: dict[tuple[int, int], tuple[str, str]] = {}
 
     @property
@@ -47,12 +49,10 @@ class Study:
         check_runnable(self.module)
         return topology.needs_of(self.module)
 
-    @cached_property
-    def safe_to_run(self) -> bool:
-        """True, or an error."""
-        check_runnable(self.module)
-        check_effects(self.module)
-        return True
+    def check_effects(self) -> None:
+        if not self._effects_checked:
+            check_effects(self.module)
+            self._effects_checked = True
 
     @cached_property
     def with_sizes(self) -> Module | None:
@@ -89,6 +89,11 @@ class Study:
         return None if needs_hlo and origin.has_hlo_form else origin.stablehlo
 
     @cached_property
+    def layouts(self) -> EntryLayouts:
+        """StableHLO has its own way to state them."""
+        return entry_layouts(self.module) if self.stablehlo is None else EntryLayouts()
+
+    @cached_property
     def largest_dot_operand(self) -> int:
         dots = (each for _, each in reachable(self.module) if each.opcode == "dot")
         return max((x.shape.byte_size for dot in dots for x in dot.operands), default=0)
@@ -101,7 +106,7 @@ class Study:
                 plain = free_the_name_main(make_runnable(self.module))
                 partitioned = self.needs.partitioned
                 text = topology.fit_to_devices(plain, replicas, partitions, partitioned).to_text()
-            self._codes[replicas, partitions] = text, _digest(text)
+            self._codes[replicas, partitions] = text, digest_of(text)
         return self._codes[replicas, partitions]
 
 
@@ -117,13 +122,9 @@ def study(module: Module) -> Study:
     return found
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
 def device_counts(module: Module) -> tuple[int, int]:
     """The numbers of replicas and of partitions that the module runs on by default."""
-    return topology.counts(module.name, study(module).needs, None, None)
+    return topology.counts(label_of(module), study(module).needs, None, None)
 
 
 def for_device(module: Module, args: Sequence[Any] = (), device: Any = None) -> Module:
@@ -151,21 +152,22 @@ def prepare(
 ) -> Program:
     """What to pass, through `engine.call`, to a worker function that compiles `module`.
 
-    Without `to_run`, a module is accepted that compiles but could not run, such as one with infeed.
+    Without `to_run`, a module is accepted that compiles but could not run, such as one with infeed,
+    and the layouts of its entry bind the compiler.
     """
     options = _checked_options(compiler_options)
     if module.origin.has_hlo_form:
         module = for_device(module, (), device)
     module = link(module)
     known = study(module)
+    replicas, partitions = topology.counts(label_of(module), known.needs, replicas, partitions)
     if to_run:
-        _ = known.safe_to_run
-    replicas, partitions = topology.counts(module.name, known.needs, replicas, partitions)
+        known.check_effects()
     text, digest = known.code(replicas, partitions)
     devices = placement.choose(device, replicas * partitions, known.platforms)
     shape = module.entry.program_shape
     return Program(
-        module.name,
+        label_of(module),
         "hlo" if known.stablehlo is None else "stablehlo",
         text,
         digest,
@@ -178,7 +180,7 @@ def prepare(
         options=options,
         callbacks=module.origin.host_callbacks,
         in_process=devices[0].platform == "tpu",
-        keeps_layouts=not to_run,
+        layouts=None if to_run else known.layouts,
         largest_dot_operand=known.largest_dot_operand,
     )
 
@@ -193,9 +195,7 @@ def with_shapes(program: Program, arguments: Sequence[Any]) -> Program:
     ]
     text, results = specialize_with_result(program.text, shapes, values=arguments)
     result = results[0] if len(results) == 1 else Shape.tuple_of(results)
-    return dataclasses.replace(
-        program, text=text, digest=_digest(text), parameters=tuple(shapes), result=result
-    )
+    return program.with_text(text, shapes, result)
 
 
 def _checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -205,11 +205,23 @@ def _checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
         raise ExplorerError(f"compiler_options maps XLA's option names to values; got {options!r}.")
     checked = {}
     for key, value in options.items():
-        if key == "xla_dump_to" and value:  # The worker may be in another folder.
-            value = os.path.abspath(value)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if key == "xla_dump_to":
+            value = value and _dump_folder(value)
         if not isinstance(value, str | bool | int | float):
             raise ExplorerError(
                 f"The option {key} takes a string, a flag or a number, not {value!r}."
             )
         checked[key] = value
     return checked
+
+
+def _dump_folder(path: Any) -> str:
+    """Absolute, since the worker may be in another folder. XLA only logs that it cannot write."""
+    try:
+        folder = Path(path).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+    except (TypeError, ValueError, OSError) as error:
+        raise ExplorerError(f"xla_dump_to={path!r} cannot be a folder: {error}") from None
+    return str(folder)

@@ -9,6 +9,7 @@ from ...errors import Code, ExplorerError
 from ...hlo import Computation, Instruction, Module
 from ...hlo.element_types import ELEMENT_TYPES
 from ...hlo.literals import is_elided
+from ..program import label_of
 
 _NO_PEER = "it waits for a partner on its channel, and a run here has none"
 _CANNOT_RUN = {
@@ -41,20 +42,29 @@ def check_runnable(module: Module) -> None:
     """Raise if the module cannot be compiled to mean what it says."""
     if "dense_resource<__elided__>" in (module.origin.stablehlo or ""):
         raise ExplorerError(
-            f"{module.name} has constants whose values were left out (dense_resource<__elided__>). "
-            "Print the module again without large_elements_limit, or save it as bytecode.",
+            f"{label_of(module)} has constants whose values were left out "
+            "(dense_resource<__elided__>). Print the module again without large_elements_limit, "
+            "or save it as bytecode.",
             Code.FAILED_PRECONDITION,
         )
     if module.origin.incomplete or module.call_graph.missing_callees:
         why = " ".join(module.warnings) or "It calls computations that it does not define."
-        message = f"Part of {module.name} is missing, so it cannot run. {why}"
+        message = f"Part of {label_of(module)} is missing, so it cannot run. {why}"
         raise ExplorerError(message, Code.FAILED_PRECONDITION)
     if not module.origin.has_hlo_form:
         return
     for computation, instruction in reachable(module):
+        _check_values(instruction, computation)
+    check_well_formed(module)
+
+
+def check_well_formed(module: Module) -> None:
+    """Raise for the mistakes on which XLA's own parser aborts or hangs."""
+    for computation, instruction in reachable(module):
         if instruction is computation.root:
             _check_parameters(computation)
-        _check(instruction, computation)
+        if instruction.opcode in ("get-tuple-element", "reshape"):
+            _check_operand(instruction, computation)
 
 
 def check_effects(module: Module) -> None:
@@ -88,7 +98,7 @@ def _check_parameters(computation: Computation) -> None:
         )
 
 
-def _check(instruction: Instruction, computation: Computation) -> None:
+def _check_values(instruction: Instruction, computation: Computation) -> None:
     opcode, shape = instruction.opcode, instruction.shape
     where = f"{instruction.name} in {computation.name}"
     for leaf in shape.leaves():
@@ -104,8 +114,11 @@ def _check(instruction: Instruction, computation: Computation) -> None:
         raise ExplorerError(
             f"custom-call {where} names no target, so it cannot run.", Code.NOT_FOUND
         )
-    if opcode not in ("get-tuple-element", "reshape"):
-        return
+
+
+def _check_operand(instruction: Instruction, computation: Computation) -> None:
+    opcode, shape = instruction.opcode, instruction.shape
+    where = f"{instruction.name} in {computation.name}"
     if len(instruction.operand_names) != 1:
         raise ExplorerError(f"{opcode} {where} takes one operand.")
     given = instruction.operands[0].shape

@@ -42,10 +42,10 @@ def make_runnable(module: Module) -> Module:
     if scheduled and is_partitioned(module):
         header["frontend_attributes"] = f'{{{PARTITIONED}="true"}}'
     plain = module.replace(computations=computations, attribute_text=join_attributes(header))
-    rules: list[Rule] = [optimized.undo_back_end, optimized.drop_layouts, gaps.fill_gaps]
+    rules: list[Rule] = [optimized.undo_back_end]
     if scheduled:
-        rules[1:1] = [optimized.drop_bookkeeping, partial(mixed_precision.separate, plain)]
-    for rule in rules:
+        rules += [optimized.drop_bookkeeping, partial(mixed_precision.separate, plain)]
+    for rule in (*rules, optimized.drop_layouts, gaps.fill_gaps):
         plain = rewrite(plain, rule)
     return split_complex_nans(plain)
 

@@ -100,6 +100,10 @@ def _named_devices(instruction: Instruction) -> int:
     return max(integers(groups), default=0) + 1
 
 
+def is_count(value: object) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) > 0
+
+
 def counts(
     name: str, needs: Needs, replicas: int | None, partitions: int | None
 ) -> tuple[int, int]:
@@ -110,7 +114,7 @@ def counts(
     ):
         if asked is None:
             continue
-        if not isinstance(asked, numbers.Integral) or isinstance(asked, bool) or asked < 1:
+        if not is_count(asked):
             raise ExplorerError(f"{word} is a whole number from 1 up, or None; got {asked!r}.")
         if asked < least:
             raise ExplorerError(f"{name} is written for {least} {word}, and got {word}={asked}.")

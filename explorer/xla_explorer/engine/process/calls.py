@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import contextvars
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent import futures
@@ -13,10 +14,10 @@ from typing import Any, TypeVar, cast
 
 from ... import progress
 from ...errors import Code, ExplorerError
-from ..failures import as_explorer_error
+from ..failures import MissingTargetError, as_explorer_error
 from ..hardware import everything_in_process
 from ..program import Program
-from . import resident, wire
+from . import remote, resident, wire
 from .children import Worker
 from .pool import Pool
 from .resident import Home, Resident
@@ -62,7 +63,8 @@ def call(
     `timeout` does, and neither counts the wait for a worker to start.
 
     It runs on a thread of this process if `in_process` is set, if an argument is a `Program` that
-    needs that, or if an argument is a `Resident` that was made here.
+    needs that (for a TPU, or for a custom call that is registered only here), or if an argument is
+    a `Resident` that was made here.
 
     `borrow` promises that `function` keeps none of its arrays, which saves a copy of each.
     """
@@ -78,14 +80,24 @@ def call(
             return _call_here(function, args)
         request, home = _pack(function, args)
         callbacks = programs[0].callbacks if programs else ()
-        # The answer to a callback would overwrite what was borrowed.
-        return cast(T, _call_worker(request, home, callbacks, borrow and not callbacks))
+        try:
+            # The answer to a callback would overwrite what was borrowed.
+            return cast(T, _call_worker(request, home, callbacks, borrow and not callbacks))
+        except MissingTargetError as missing:
+            if home or not programs or not _is_registered_here(missing.target, programs[0]):
+                raise
+        return _call_here(function, args)
 
 
 def time_limit(timeout: float | None) -> contextlib.AbstractContextManager[None]:
     """One `timeout` for several calls."""
     advice = "Look for a loop that never ends, or allow a longer timeout."
     return progress.time_limit(timeout, "XLA", advice)
+
+
+def _is_registered_here(target: str, program: Program) -> bool:
+    """Native code that the user registered with jax exists only in this process."""
+    return "jax" in sys.modules and remote.compiler.has_target(target, program.devices[0].platform)
 
 
 def _pack(

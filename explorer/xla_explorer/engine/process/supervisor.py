@@ -47,9 +47,8 @@ def main(invitation: wire.Invitation, kernel_pid: int, start_method: str) -> Non
                     target=worker.serve, args=(number, folder / str(number), *details)
                 )
                 process.start()
-            elif command == "stop":
-                _stop(workers[number])
-            line.send(wire.pack(workers[number].exitcode))
+            code = _stop(workers.pop(number)) if command == "stop" else workers[number].exitcode
+            line.send(wire.pack(code))
     except (EOFError, SystemExit, psutil.Error):
         pass
     finally:
@@ -70,6 +69,9 @@ def _preload() -> None:
     gc.enable()
 
 
-def _stop(process: BaseProcess) -> None:
+def _stop(process: BaseProcess) -> int | None:
     process.kill()
     process.join()
+    code = process.exitcode
+    process.close()  # It holds two file descriptors, and a long session ends many workers.
+    return code

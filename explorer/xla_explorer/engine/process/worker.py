@@ -16,6 +16,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from ... import progress
 from ...errors import Code, ExplorerError
 from ..failures import STUCK, as_explorer_error
@@ -106,6 +108,24 @@ def call_back(index: int, *args: Any) -> Any:
     if failure:
         raise ExplorerError(failure, Code.UNKNOWN)
     return answer
+
+
+@contextlib.contextmanager
+def memory_cap(allowance: int) -> Iterator[None]:
+    """Let this worker grow by at most so many bytes, on Linux. The kernel is never capped."""
+    if sys.platform != "linux" or not in_worker():
+        yield
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    cap = psutil.Process().memory_info().data + allowance
+    lowest = cap if soft == resource.RLIM_INFINITY else min(cap, soft)
+    resource.setrlimit(resource.RLIMIT_DATA, (lowest, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 @contextlib.contextmanager

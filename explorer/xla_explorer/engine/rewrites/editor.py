@@ -10,6 +10,9 @@ from typing import Any
 from ...errors import ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
 
+SIZE = Shape("s32", ())
+"""The type of a dynamic size."""
+
 
 def braces(numbers: Iterable[int]) -> str:
     return f"{{{','.join(map(str, numbers))}}}"
@@ -114,6 +117,29 @@ class Editor:
         return self.add(
             "concatenate", Shape(first.element_type, sizes), parts, {"dimensions": "{0}"}
         )
+
+    def size_of(self, x: Instruction, axis: int) -> Instruction:
+        """The true size of an axis, which may be less than its bound."""
+        return self.add("get-dimension-size", SIZE, [x], {"dimensions": braces([axis])})
+
+    def with_sizes(self, x: Instruction, sizes: Mapping[int, Instruction]) -> Instruction:
+        """`x`, of static shape, with these axes bounded and given these true sizes."""
+        for axis in sorted(sizes):
+            x = self._set_size(x, axis, sizes[axis], (*x.shape.dynamic_dimensions, axis))
+        return x
+
+    def at_full_size(self, x: Instruction) -> Instruction:
+        """`x` with a static shape. What lies beyond its true sizes is arbitrary."""
+        while x.shape.dynamic_dimensions:
+            axis, *rest = x.shape.dynamic_dimensions
+            x = self._set_size(x, axis, self.filled(SIZE, x.shape.dimensions[axis]), rest)
+        return x
+
+    def _set_size(
+        self, x: Instruction, axis: int, size: Instruction, bounded: Sequence[int]
+    ) -> Instruction:
+        shape = Shape(x.shape.element_type, x.shape.dimensions, None, bounded)
+        return self.add("set-dimension-size", shape, [x, size], {"dimensions": braces([axis])})
 
     def flatten(self, x: Instruction) -> Instruction:
         return self.reshape(x, [math.prod(x.shape.dimensions)])

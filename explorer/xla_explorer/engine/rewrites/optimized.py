@@ -81,6 +81,14 @@ def _custom_call(edit: Editor, instruction: Instruction) -> Instruction | None:
         return edit.filled(instruction.shape)
     if target == "ConcatBitcast":
         return bitcast(edit, instruction)
+    # The dynamic padder's calls read sizes that lie behind the data, where only it puts them.
+    if target == "PadToStatic":
+        (x,) = operands
+        sizes = [edit.size_of(x, axis) for axis in range(x.shape.rank)]
+        return edit.tuple([edit.at_full_size(x), *sizes])
+    if target == "SliceToDynamic":
+        axes = instruction.shape.dynamic_dimensions
+        return edit.with_sizes(operands[0], {axis: operands[1 + axis] for axis in axes})
     return gpu_libraries.replace_call(edit, instruction, target)
 
 

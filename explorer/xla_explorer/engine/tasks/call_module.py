@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...hlo import Shape
+from ..process import remote
 from ..process.calls import call
 
 TF_CALL_TARGET = "tf.call_tf_function"
@@ -58,10 +59,4 @@ class Specialised:
 
 def specialise(site: CallSite, timeout: float | None = None) -> Specialised:
     """Check the module against the call, in TensorFlow's order, and make it static."""
-    return call(_specialise, site, timeout=timeout)
-
-
-def _specialise(site: CallSite) -> Specialised:
-    from ..worker_side.call_module_loader import load
-
-    return load(site)
+    return call(remote.call_module_loader.load, site, timeout=timeout)

@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from ..failures import MissingTargetError
+from ..process import remote
 from ..process.calls import call
 from ..program import Program
-from .execution import is_registered
 
 T = TypeVar("T")
-
-# Each of these shorthands hides instructions from a dump. Not every jaxlib knows them all.
-_SHORTHANDS = ("xla_dump_compact_gte", "xla_syntax_sugar_async_ops")
-_unknown: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -48,35 +41,4 @@ def capture(
         "xla_dump_large_constants": large_constants,
         "xla_dump_emitter_re": program.options.get("xla_dump_emitter_re", "llvm"),
     }
-    try:
-        return call(_capture, program.with_options(options), read, timeout=timeout)
-    except MissingTargetError as missing:
-        if program.in_process or not is_registered(missing.target, program.devices[0].platform):
-            raise
-    return call(_capture, program.with_options(options), read, timeout=timeout, in_process=True)
-
-
-def _capture(program: Program, read: Callable[[Path], T]) -> Capture[T]:
-    from ..worker_side import compiler
-
-    with tempfile.TemporaryDirectory(prefix="xla-explorer-dump-") as folder:
-        executable = _compile_in_longhand(program.with_options({"xla_dump_to": folder}))
-        if wanted := program.options.get("xla_dump_to"):
-            shutil.copytree(folder, wanted, dirs_exist_ok=True)
-        dump = read(Path(folder))
-    is_whole = program.options["xla_dump_large_constants"]
-    text = None if is_whole else compiler.optimized_text(executable)
-    return Capture(dump, text, executable.compile_seconds)
-
-
-def _compile_in_longhand(program: Program) -> Any:
-    from ..worker_side import compiler
-
-    while True:
-        options = {name: False for name in _SHORTHANDS if name not in _unknown}
-        try:
-            return compiler.compile_program(program.with_options(options))
-        except Exception as error:
-            if not (refused := {name for name in options if name in str(error)}):
-                raise
-            _unknown.update(refused)
+    return call(remote.dumping.capture, program.with_options(options), read, timeout=timeout)

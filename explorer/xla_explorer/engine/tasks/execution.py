@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +10,12 @@ from ...errors import Code, ExplorerError
 from ...hlo import Module
 from ...progress import check_timeout
 from ..arguments import bind, leaves, nest, require_memory
-from ..failures import MissingTargetError
 from ..hardware import DeviceInfo
 from ..preparation import bounded
 from ..preparation.linking import link
 from ..preparation.programs import for_device, prepare, study, with_shapes
-from ..process.calls import call
-from ..program import Outcome, Program
+from ..process import remote
+from ..process.calls import call, time_limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +63,19 @@ def execute(
         replicas=replicas,
         partitions=partitions,
     )
-    require_memory(program.result.byte_size, f"The result of {module.name} needs")
+    require_memory(program.result.byte_size, f"The result of {program.name} needs")
     arguments = bind(module, args, seed, program.copies)
     flat = list(leaves(arguments))
-    if not module.origin.has_hlo_form:
-        program = with_shapes(program, arguments)
-    shape = program.result
+    shape = module.entry.root.shape
     if with_sizes:
         if program.copies > 1:
             raise ExplorerError("Bounded sizes need a run on one replica.", Code.UNIMPLEMENTED)
-        shape = module.entry.root.shape
         flat = bounded.pad([s for p in module.entry.parameters for s in p.shape.leaves()], flat)
-    outcome = _call_where_the_targets_are(program, flat, timeout)
+    with time_limit(timeout):
+        if not module.origin.has_hlo_form:
+            program = with_shapes(program, arguments)
+            shape = program.result
+        outcome = call(remote.launcher.run, program, flat, borrow=True)
     results = bounded.cut(shape, outcome.leaves) if with_sizes else outcome.leaves
     result = nest(shape, iter(results))
     per_device = tuple(nest(shape, iter(each)) for each in outcome.leaves_per_device)
@@ -93,29 +92,3 @@ def execute(
         run_seconds=outcome.run_seconds,
         cache_hit=outcome.cache_hit,
     )
-
-
-def _call_where_the_targets_are(
-    program: Program, flat: list[Any], timeout: float | None
-) -> Outcome:
-    try:
-        return call(_run, program, flat, timeout=timeout, borrow=True)
-    except MissingTargetError as missing:
-        # Native code that the user registered with jax exists only in this process.
-        if program.in_process or not is_registered(missing.target, program.devices[0].platform):
-            raise
-    return call(_run, program, flat, timeout=timeout, in_process=True)
-
-
-def is_registered(target: str, platform: str) -> bool:
-    if "jax" not in sys.modules:
-        return False
-    from ..worker_side.compiler import has_target
-
-    return has_target(target, platform)
-
-
-def _run(program: Program, flat: Sequence[Any]) -> Outcome:
-    from ..worker_side.launcher import run
-
-    return run(program, flat)

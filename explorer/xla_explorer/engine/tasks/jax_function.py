@@ -14,10 +14,10 @@ from ...hlo.element_types import element_type_of
 from .. import arguments
 from ..preparation.linking import link
 from ..preparation.programs import for_device, prepare, study, with_shapes
+from ..process import remote
 from ..process.calls import call
-from ..program import Program
+from ..program import Program, label_of
 
-_RANKS = {"pred": 0, "signed": 1, "unsigned": 1, "float": 2, "complex": 3}
 _WIDE = ("f64", "s64", "u64", "c128")
 
 
@@ -64,7 +64,9 @@ def _check(module: Module) -> None:
         reason = "jax has no arrays with bounded sizes. Use xe.run"
     else:
         return
-    raise ExplorerError(f"{module.name} cannot be a JAX function: {reason}.", Code.UNIMPLEMENTED)
+    raise ExplorerError(
+        f"{label_of(module)} cannot be a JAX function: {reason}.", Code.UNIMPLEMENTED
+    )
 
 
 def _is_traced(value: Any) -> bool:
@@ -93,15 +95,12 @@ def _convert(value: Any, shape: Shape, name: str, copies: int) -> Any:
         return arguments.convert_argument(value, shape, name)
     given, wanted = element_type_of(value.dtype), element_type_of(shape.dtype)
     # A tracer's values are unknown, so only conversions that keep every integer are made.
-    narrows = _RANKS[given.kind] == _RANKS[wanted.kind] == 1 and not (
+    kind, wanted_kind = arguments.kind_of(given.kind), arguments.kind_of(wanted.kind)
+    narrows = kind == wanted_kind == arguments.Kind.INTEGERS and not (
         value.weak_type or (given.bits < wanted.bits and wanted.kind in (given.kind, "signed"))
     )
     sized = all(isinstance(size, numbers.Integral) for size in value.shape)
-    if (
-        _RANKS[given.kind] > _RANKS[wanted.kind]
-        or narrows
-        or not (sized and arguments.fits(value.shape, shape))
-    ):
+    if kind > wanted_kind or narrows or not (sized and arguments.fits(value.shape, shape)):
         got = f"{given.name}[{','.join(map(str, value.shape))}]"
         raise ExplorerError(f"Parameter {name} is {shape.without_layout()}, but got {got}.")
     return value.astype(jax.dtypes.canonicalize_dtype(shape.dtype))
@@ -127,25 +126,8 @@ def _portable(program: Program) -> tuple[Program, bytes]:
     from ..worker_side.compiler import load_libraries
 
     load_libraries(program.text)
-    return program, call(_to_bytecode, program)
-
-
-def _to_bytecode(program: Program) -> bytes:
-    """In the worker, since reading and verifying are where a faulty module crashes XLA."""
-    from jax.interpreters import mlir
-    from jaxlib.mlir import ir
-
-    from ..worker_side import compiler, mlir_edits, mlir_fixes
-
-    with mlir.make_ir_context(), ir.Location.unknown():
-        module = mlir_fixes.parse(compiler.to_stablehlo(program))
-        main = mlir_edits.find_main(module)
-        mlir_edits.supply_hidden_arguments(main, None)
-        mlir_edits.return_arrays_only(main)
-        for key in ("arg_attrs", "res_attrs"):  # Layouts and donations are the caller's business.
-            if key in main.attributes:
-                del main.attributes[key]
-        return mlir_edits.bytecode(module)
+    # Reading and verifying are where a faulty module crashes XLA, so the worker does those.
+    return program, call(remote.mlir_export.to_callee, program)
 
 
 @functools.cache

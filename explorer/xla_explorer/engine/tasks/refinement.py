@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
 
-from ...errors import ExplorerError
 from ...hlo import Shape
+from ..process import remote
 from ..process.calls import call
 
 Constants = tuple[tuple[int, int], ...]
+"""The position and the value of each argument that could be a size."""
 
 
 def specialize(
@@ -39,68 +41,16 @@ def specialize_with_result(
     index = None
     if len(platforms) > 1:
         index = platforms.index(platform) if platform in platforms else 0
-    constants = tuple(
-        (position, int(value))
-        for position, (shape, value) in enumerate(zip(shapes, values, strict=False))
-        if shape.kind in ("signed", "unsigned") and not shape.rank
-    )
-    return _cached(stablehlo, tuple(shapes), index, constants)
+    constants = []
+    for position, (shape, value) in enumerate(zip(shapes, values, strict=False)):
+        if shape.kind in ("signed", "unsigned") and not shape.rank:
+            with contextlib.suppress(TypeError):  # A tracer has no value yet.
+                constants.append((position, int(value)))
+    return _cached(stablehlo, tuple(shapes), index, tuple(constants))
 
 
 @functools.lru_cache(maxsize=16)
 def _cached(
     text: str, shapes: tuple[Shape, ...], index: int | None, constants: Constants
 ) -> tuple[str, tuple[Shape, ...]]:
-    return call(_refine, text, shapes, index, constants)
-
-
-def _refine(
-    text: str, shapes: tuple[Shape, ...], platform_index: int | None, constants: Constants
-) -> tuple[str, tuple[Shape, ...]]:
-    from jax.extend import mlir as jax_mlir
-    from jax.interpreters import mlir
-    from jaxlib.mlir import ir
-    from jaxlib.mlir.dialects import stablehlo
-
-    from ..worker_side import mlir_edits
-
-    def fix(main: Any, position: int, value: int) -> None:
-        argument = main.entry_block.arguments[position]
-        with ir.InsertionPoint.at_block_begin(main.entry_block):
-            number = ir.IntegerAttr.get(argument.type.element_type, value)
-            constant = stablehlo.constant(ir.DenseElementsAttr.get_splat(argument.type, number))
-        argument.replace_all_uses_with(constant)
-
-    def attempt(known: Constants) -> Any:
-        module = ir.Module.parse(text)
-        main = mlir_edits.find_main(module)
-        if platform_index is not None:
-            fix(main, 0, platform_index)
-            main.entry_block.erase_argument(0)
-            if "arg_attrs" in main.attributes:
-                main.attributes["arg_attrs"] = ir.ArrayAttr.get([*main.attributes["arg_attrs"]][1:])
-        for position, value in known:
-            fix(main, position, value)
-        declared = list(main.entry_block.arguments.types)
-        if len(declared) != len(shapes):
-            raise ExplorerError(f"main takes {len(declared)} arguments, but got {len(shapes)}.")
-        static = [
-            ir.RankedTensorType.get(shape.dimensions, kind.element_type)
-            if mlir_edits.is_unbounded(kind)
-            else kind
-            for shape, kind in zip(shapes, declared, strict=True)
-        ]
-        mlir_edits.fix_argument_types(main, static)
-        return ir.Module.parse(jax_mlir.refine_polymorphic_shapes(mlir_edits.bytecode(module)))
-
-    with mlir.make_ir_context(), ir.Location.unknown():
-        # Integer arguments are fixed only if they must be, since then each value compiles anew.
-        for known in dict.fromkeys([(), constants]):
-            try:
-                refined = attempt(known)
-            except RuntimeError as error:
-                cause = str(error).partition(": ")[2][:1500]
-                continue
-            results = map(mlir_edits.describe, mlir_edits.find_main(refined).type.results)
-            return refined.operation.get_asm(enable_debug_info=True), (*map(Shape.parse, results),)
-    raise ExplorerError(f"The program does not accept ({', '.join(map(str, shapes))}). {cause}")
+    return call(remote.mlir_refinement.refine, text, shapes, index, constants)

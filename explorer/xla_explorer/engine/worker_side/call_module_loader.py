@@ -1,4 +1,4 @@
-"""XlaCallModule's checks of its module. This runs in the worker, and imports jax.
+"""XlaCallModule's checks of its module: the worker's half of `tasks.call_module`.
 
 Each error keeps the key phrase of TensorFlow's, so that what is known about one helps with both.
 """
@@ -44,7 +44,9 @@ def load(site: CallSite) -> Specialised:
         refines = _refines(site, module)
         has_sharding = mlir_edits.has_shardy_ops(module)
 
-        mlir_edits.supply_hidden_arguments(main, platform_index)
+        if platform_index is not None:
+            mlir_edits.supply_platform_index(main, platform_index)
+        mlir_edits.supply_tokens(main)
         pairs = enumerate(zip(site.arguments, main.type.inputs, strict=True))
         static = [_static_type(number, *pair, refines) for number, pair in pairs]
         if refines:

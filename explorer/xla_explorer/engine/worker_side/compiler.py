@@ -1,4 +1,4 @@
-"""Clients, devices and compiling. This side of the engine runs in the worker, and imports jax."""
+"""Clients, devices and compiling."""
 
 from __future__ import annotations
 
@@ -23,10 +23,10 @@ from ...hlo.parser import parse_module
 from ..hardware import DeviceInfo
 from ..process.worker import in_worker
 from ..program import Program
-from .mlir_fixes import parse, use_plain_layouts
+from .mlir_fixes import bind_layouts, parse, use_plain_layouts
 
 _CACHE_SIZE = 64
-_WORTH_COUNTING = 1 << 28
+_WORTH_COUNTING = 1 << 28  # The bytes of a dot's operand from which `_uncounted_bytes` looks.
 _PARTITIONER = "sharding-propagation,spmd-partitioning"
 
 
@@ -37,6 +37,8 @@ class Executable:
     devices: tuple[Any, ...]
     bytes_needed: int
     """On each device, for arguments, results and temporaries, by the compiler's count."""
+    donates: bool
+    """Whether it writes results over arguments."""
     compile_seconds: float
     cache_hit: bool = False
 
@@ -48,20 +50,16 @@ _cache_lock = threading.Lock()
 @functools.cache
 def _present() -> dict[DeviceInfo, Any]:
     try:
-        jax_backend.backends()
+        clients = jax_backend.backends()
     except RuntimeError as error:
         raise ExplorerError(f"jax could not start: {error}", Code.UNAVAILABLE) from error
-    clients = jax_backend.backends()
-    best_first = sorted(clients, key=lambda name: (name == "cpu", clients[name] is not _default()))
+    default = jax_backend.get_backend()
+    best_first = sorted(clients, key=lambda name: (name == "cpu", clients[name] is not default))
     return {
         DeviceInfo(platform, index, device.device_kind): device
         for platform in best_first
         for index, device in enumerate(clients[platform].local_devices())
     }
-
-
-def _default() -> Any:
-    return jax_backend.get_backend()
 
 
 def list_devices() -> list[DeviceInfo]:
@@ -108,7 +106,7 @@ def load_libraries(text: str) -> None:
 
 def compile_program(program: Program) -> Executable:
     """Compile, or take from this process's cache. A compile that dumps files is never cached."""
-    settings = (program.replicas, program.partitioned, program.keeps_layouts)
+    settings = (program.replicas, program.partitioned, program.layouts)
     key = (program.digest, program.devices, settings, repr(sorted(program.options.items())))
     # The worker's stand-ins for callbacks serve any program. Real ones belong to one.
     cacheable = "xla_dump_to" not in program.options and (in_worker() or not program.callbacks)
@@ -122,8 +120,10 @@ def compile_program(program: Program) -> Executable:
     started = time.perf_counter()
     with mlir.make_ir_context():
         module = parse(to_stablehlo(program))
-        if not program.keeps_layouts:
+        if program.layouts is None:
             use_plain_layouts(module)
+        else:
+            bind_layouts(module, program.layouts)
         loaded = devices[0].client.compile_and_load(
             module,
             xla_client.DeviceList(devices),
@@ -133,7 +133,7 @@ def compile_program(program: Program) -> Executable:
     seconds, stats = time.perf_counter() - started, loaded.get_compiled_memory_stats()
     size = stats.argument_size_in_bytes + stats.output_size_in_bytes + stats.temp_size_in_bytes
     size += _uncounted_bytes(program, loaded) - stats.alias_size_in_bytes
-    executable = Executable(loaded, devices, size, seconds)
+    executable = Executable(loaded, devices, size, stats.alias_size_in_bytes > 0, seconds)
     if cacheable:
         with _cache_lock:
             _cache[key] = dataclasses.replace(executable, compile_seconds=0.0, cache_hit=True)

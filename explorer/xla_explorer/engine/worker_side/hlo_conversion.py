@@ -1,8 +1,9 @@
-"""HLO to and from XLA's other forms. This runs in the worker: see `translation`."""
+"""HLO to and from XLA's other forms. See `tasks.translation`."""
 
 from __future__ import annotations
 
 from jax.extend import mlir as jax_mlir
+from jax.extend.backend import get_backend
 from jax.interpreters import mlir
 from jaxlib import _hlo, _jax
 from jaxlib.mlir import ir
@@ -22,6 +23,11 @@ def text_to_stablehlo(text: str) -> str:
     with mlir.make_ir_context():
         module = ir.Module.parse(jax_mlir.hlo_to_stablehlo(text_to_proto(text)))
         return str(module.operation.get_asm(enable_debug_info=True))
+
+
+def count_operations(text: str) -> tuple[float, float]:
+    counts = _jax.hlo_module_cost_analysis(get_backend("cpu"), _hlo.hlo_module_from_text(text))
+    return float(counts.get("flops", 0)), float(counts.get("transcendentals", 0))
 
 
 def stablehlo_to_text(module: ir.Module) -> str:

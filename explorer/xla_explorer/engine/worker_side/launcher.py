@@ -1,9 +1,8 @@
-"""Running a compiled program. This side of the engine runs in the worker, and imports jax."""
+"""Running a compiled program."""
 
 from __future__ import annotations
 
 import contextlib
-import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -17,11 +16,9 @@ from ...errors import Code, ExplorerError
 from ...hlo import Shape
 from .. import tiling
 from ..arguments import require_memory
-from ..process.worker import end_if_stuck
+from ..process.worker import end_if_stuck, in_worker
 from ..program import Outcome, Program
 from .compiler import Executable, compile_program, put
-
-_DONATION = re.compile(r"input_output_alias|buffer_donor|tf\.aliasing_output")
 
 
 def run(program: Program, leaves: Sequence[Any]) -> Outcome:
@@ -41,12 +38,17 @@ def run(program: Program, leaves: Sequence[Any]) -> Outcome:
     if len(executable.devices) == 1:
         inputs = [put(leaf, executable.devices[0]) for leaf in leaves]
         outputs, seconds = launch(program, executable, inputs, keep_inputs=False)
-        results = [None if each is None else np.asarray(each[0]) for each in outputs]
+        results = [None if each is None else _to_host(each[0]) for each in outputs]
     else:
         inputs = _distribute(program, executable, leaves)
         outputs, seconds = launch(program, executable, inputs, keep_inputs=False)
         results, per_device = _collect(program, executable, outputs)
     return Outcome(results, per_device, executable.compile_seconds, seconds, executable.cache_hit)
+
+
+def _to_host(array: Any) -> Any:
+    """A view is read-only, and may be of an argument. It will do where the wire copies it."""
+    return np.asarray(array) if in_worker() else np.array(array)
 
 
 def check_memory(program: Program, executable: Executable) -> None:
@@ -66,7 +68,7 @@ def launch(
     Each leaf is a list with an array for each device, or None for a token. Without `keep_inputs`,
     a program that donates its parameters uses up the arrays.
     """
-    if keep_inputs and _DONATION.search(program.text):
+    if keep_inputs and executable.donates:
         with jax.enable_x64(True):
             inputs = [jax.device_put(each, may_alias=False) for each in inputs]
     for each in inputs:
@@ -131,7 +133,7 @@ def _collect(
             results.append(None)
             columns.append([None] * count)
             continue
-        copies = parts = [np.asarray(each) for each in output]
+        copies = parts = [_to_host(each) for each in output]
         if layout is not None:
             starts = range(0, count, width)
             copies = [tiling.assemble(parts[start : start + width], layout) for start in starts]

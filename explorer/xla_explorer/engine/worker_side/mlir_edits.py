@@ -1,4 +1,4 @@
-"""Edits that turn XlaCallModule's calling convention into a plain one. They run in the worker."""
+"""Reading and editing an MLIR module, above all the arguments and results of its `main`."""
 
 from __future__ import annotations
 
@@ -134,25 +134,38 @@ def _select_attributes(main: Any, name: str, positions: Sequence[int | None]) ->
         main.attributes[name] = ir.ArrayAttr.get(kept)
 
 
-def supply_hidden_arguments(main: Any, platform_index: int | None) -> None:
-    """Make the platform index and the tokens inside `main`, in place of its arguments."""
-    block, kept = main.entry_block, []
-    for position in reversed(range(len(block.arguments))):
-        argument = block.arguments[position]
-        with ir.InsertionPoint.at_block_begin(block):
-            if position == 0 and platform_index is not None:
-                value = _constant(
-                    np.array(platform_index, f"int{argument.type.element_type.width}")
-                )
-            elif is_token(argument.type):
-                value = stablehlo.after_all([])
-            else:
-                kept.append(position)
-                continue
-        argument.replace_all_uses_with(value)
-        block.erase_argument(position)
-    _select_attributes(main, "arg_attrs", kept[::-1])
+def fix_integer_argument(main: Any, position: int, value: int) -> None:
+    """Have the body use a constant in place of a scalar argument, which stays in the type."""
+    argument = main.entry_block.arguments[position]
+    with ir.InsertionPoint.at_block_begin(main.entry_block):
+        # MLIR takes an integer's bits as a signed 64-bit number.
+        number = ir.IntegerAttr.get(argument.type.element_type, value - (value >> 63 > 0) * 2**64)
+        constant = stablehlo.constant(ir.DenseElementsAttr.get_splat(argument.type, number))
+    argument.replace_all_uses_with(constant)
+
+
+def _erase_arguments(main: Any, positions: Sequence[int]) -> None:
+    kept = [each for each in range(len(main.entry_block.arguments)) if each not in positions]
+    for position in sorted(positions, reverse=True):
+        main.entry_block.erase_argument(position)
+    _select_attributes(main, "arg_attrs", kept)
     _declare(main)
+
+
+def supply_platform_index(main: Any, platform_index: int) -> None:
+    """Make the platform index inside `main`, in place of its first argument."""
+    fix_integer_argument(main, 0, platform_index)
+    _erase_arguments(main, [0])
+
+
+def supply_tokens(main: Any) -> None:
+    """Make the tokens inside `main`, in place of its arguments."""
+    block = main.entry_block
+    positions = [at for at, kind in enumerate(block.arguments.types) if is_token(kind)]
+    with ir.InsertionPoint.at_block_begin(block):
+        for position in positions:
+            block.arguments[position].replace_all_uses_with(stablehlo.after_all([]))
+    _erase_arguments(main, positions)
 
 
 def add_platform_index(main: Any) -> None:

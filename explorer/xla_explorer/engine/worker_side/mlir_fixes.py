@@ -1,4 +1,4 @@
-"""Last changes to MLIR before it is compiled. They run in the worker, in an MLIR context."""
+"""Last changes to MLIR before it is compiled. They need an MLIR context."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from typing import Any
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
+from ..program import EntryLayouts
 from .mlir_edits import find_main, operations
 
 _SELF_CHECK = "check.expect_"
-_PLACEMENT = ("mhlo.layout_mode", "mhlo.memory_kind")
+_LAYOUT = "mhlo.layout_mode"
+_PLACEMENT = (_LAYOUT, "mhlo.memory_kind")
 _IDENTITIES = ("copy", "add_dependency")
 _IN_CHLO = ("acos", "acosh", "asin", "asinh", "atanh", "cosh", "sinh", "erf", "scan")
 
@@ -82,6 +84,19 @@ def _top_k(operation: Any) -> list[Any]:
     operands, attributes = [ordered(operation.operands[0])], {"k": operation.attributes["k"]}
     top = ir.Operation.create("chlo.top_k", operation.results.types, operands, attributes)
     return [ordered(top.results[0]), top.results[1]]
+
+
+def bind_layouts(module: Any, layouts: EntryLayouts) -> None:
+    """Have the compiler give `main`'s arguments and results these orders of dimensions."""
+    main = find_main(module)
+    for key, orders in (("arg_attrs", layouts.parameters), ("res_attrs", layouts.results)):
+        if any(orders):
+            old = main.attributes[key] if key in main.attributes else [()] * len(orders)
+            new = [{named.name: named.attr for named in each} for each in old]
+            for attributes, order in zip(new, orders, strict=True):
+                if order:
+                    attributes[_LAYOUT] = ir.StringAttr.get(f"{{{','.join(map(str, order))}}}")
+            main.attributes[key] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in new])
 
 
 def use_plain_layouts(module: Any) -> None:

@@ -1,4 +1,4 @@
-"""MLIR that has no HLO form, as a `Module` of its own ops. This runs in the worker.
+"""MLIR that has no HLO form, as a `Module` of its own ops.
 
 A function or a region becomes a computation, and an op with several results gives a tuple. Values
 that a region takes from around it become extra parameters, and extra operands of its op.

@@ -1,10 +1,11 @@
-"""MLIR in any form to HLO text or to a graph. This runs in the worker: see `translation`."""
+"""MLIR in any form to HLO text or to a graph. See `tasks.translation`."""
 
 from __future__ import annotations
 
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import jax
 from jax.extend import mlir as jax_mlir
@@ -21,67 +22,86 @@ _PLACE = re.compile(r'"-":(\d+):(\d+)')
 _UNKNOWN_SIZE = re.compile(r"tensor<(?:\d+x)*[?*](?![^<>]*#\w+\.(?:bounds|type_extensions))")
 
 
+@dataclass
+class _Source:
+    """A parsed module whose entry has been found."""
+
+    module: ir.Module
+    text: str
+    placed: ir.Module
+    """The same, with line numbers that point into `text`."""
+    entry: str
+    top_level_count: int
+    never_called: list[str]
+    warnings: list[str]
+
+
 def read(code: str | bytes, convert: bool) -> MlirReading:
     with _context() as context:
-        # An artifact is in the VHLO dialect. The oldest do not say so in their header.
-        is_portable = "vhlo.func_v" in code if isinstance(code, str) else b"vhlo\0" in code
-        outer = _deserialize(code, context) if is_portable else _parse(code)
-        module, warnings = _innermost(outer)
-        functions = {
-            name: function for name, function in functions_of(module).items() if _body(function)
-        }
-        if not functions:
-            raise ExplorerError("This MLIR has no function. Put its ops in a func.func @main.")
-        uses = {
-            name: [used for used in symbols_used_by(function) if used in functions]
-            for name, function in functions.items()
-        }
-        post_order(uses, uses.__getitem__)
-        called = {used for each in uses.values() for used in each}
-        tops = ["main"] if "main" in functions else [name for name in uses if name not in called]
-        entry, renamed = tops[0], len(tops) == 1 and tops[0] != "main"
-        if renamed:
-            functions[entry].attributes["sym_name"] = ir.StringAttr.get("main")
-        if isinstance(code, str) and module is outer and not (is_portable or renamed):
-            text = code
-        else:
-            text = module.operation.get_asm(
-                enable_debug_info=isinstance(code, bytes) or "loc(" in code
-            )
-        placed = module if text is code else _placed_in(text, module)
-
-        if len(tops) > 1:
-            reason = f"There are {len(tops):,} top-level functions and no @main"
-        elif _UNKNOWN_SIZE.search(
-            str(ir.TypeAttr(functions[entry].attributes["function_type"]).value).partition("->")[0]
-        ):
-            reason = "The sizes of the arguments are not known until example arguments are given"
-        elif "dense_resource<__elided__>" in text:
-            reason = "The values of large constants were left out of this text"
-        elif convert:
+        source = _open(code, context)
+        reason = _why_no_hlo(source)
+        if convert and not reason:
             try:
-                static = _with_sizes(module) if _UNKNOWN_SIZE.search(text) else None
-                if static is not None:
-                    static_text = static.operation.get_asm(enable_debug_info="loc(" in text)
-                    static = _placed_in(static_text, static)
-                hlo = _to_hlo(static or placed)
+                return _as_hlo(source)
             except jax.errors.JaxRuntimeError as error:
                 reason = f"XLA cannot convert this to HLO ({_first_complaint(error)})"
-            else:
-                if unused := functions.keys() - post_order([entry], uses.__getitem__):
-                    listed = ", ".join(f"@{name}" for name in sorted(unused)[:5])
-                    warnings.append(
-                        f"Functions that @main never calls are not in the HLO: {listed}."
-                    )
-                if static is not None:
-                    text = static_text
-                    warnings.append("Dynamic sizes were worked out from those of the arguments.")
-                return MlirReading(text, hlo, tuple(warnings))
-        else:
-            reason = ""
         if reason:
-            warnings.append(f"{reason}, so the graph shows the program's own ops, not HLO.")
-        return MlirReading(text, build_graph(placed, "main" if renamed else entry), tuple(warnings))
+            source.warnings.append(f"{reason}, so the graph shows the program's own ops, not HLO.")
+        graph = build_graph(source.placed, source.entry)
+        return MlirReading(source.text, graph, tuple(source.warnings))
+
+
+def _open(code: str | bytes, context: ir.Context) -> _Source:
+    # An artifact is in the VHLO dialect. The oldest do not say so in their header.
+    is_portable = "vhlo.func_v" in code if isinstance(code, str) else b"vhlo\0" in code
+    outer = _deserialize(code, context) if is_portable else _parse(code)
+    module, warnings = _innermost(outer)
+    functions = {name: each for name, each in functions_of(module).items() if _has_body(each)}
+    if not functions:
+        raise ExplorerError("This MLIR has no function. Put its ops in a func.func @main.")
+    uses = {
+        name: [used for used in symbols_used_by(function) if used in functions]
+        for name, function in functions.items()
+    }
+    post_order(uses, uses.__getitem__)  # This refuses recursion, which would crash XLA.
+    called = {used for each in uses.values() for used in each}
+    tops = ["main"] if "main" in functions else [name for name in uses if name not in called]
+    never_called = sorted(functions.keys() - post_order(tops[:1], uses.__getitem__))
+    renamed = len(tops) == 1 and tops[0] != "main"
+    if renamed:
+        functions[tops[0]].attributes["sym_name"] = ir.StringAttr.get("main")
+    if isinstance(code, str) and module is outer and not (is_portable or renamed):
+        text, placed = code, module
+    else:
+        text = module.operation.get_asm(enable_debug_info=isinstance(code, bytes) or "loc(" in code)
+        placed = _placed_in(text, module)
+    entry = "main" if renamed else tops[0]
+    return _Source(module, text, placed, entry, len(tops), never_called, warnings)
+
+
+def _why_no_hlo(source: _Source) -> str | None:
+    if source.top_level_count > 1:
+        return f"There are {source.top_level_count:,} top-level functions and no @main"
+    signature = functions_of(source.module)[source.entry].attributes["function_type"]
+    if _UNKNOWN_SIZE.search(str(ir.TypeAttr(signature).value).partition("->")[0]):
+        return "The sizes of the arguments are not known until example arguments are given"
+    if "dense_resource<__elided__>" in source.text:
+        return "The values of large constants were left out of this text"
+    return None
+
+
+def _as_hlo(source: _Source) -> MlirReading:
+    text, module, warnings = source.text, source.placed, list(source.warnings)
+    if source.never_called:
+        listed = ", ".join(f"@{name}" for name in source.never_called[:5])
+        warnings.append(f"Functions that @main never calls are not in the HLO: {listed}.")
+    if _UNKNOWN_SIZE.search(text) and (static := _with_sizes(source.module)) is not None:
+        text = static.operation.get_asm(enable_debug_info="loc(" in text)
+        module = _placed_in(text, static)
+        warnings.append("Dynamic sizes were worked out from those of the arguments.")
+    # Ops with no location of their own are placed in the MLIR text, which MLIR calls "-".
+    hlo = stablehlo_to_text(module).replace('source_file="-"', 'source_file="<StableHLO>"')
+    return MlirReading(text, hlo, tuple(warnings))
 
 
 def _placed_in(text: str, module: ir.Module) -> ir.Module:
@@ -147,7 +167,7 @@ def _innermost(module: ir.Module) -> tuple[ir.Module, list[str]]:
     return found, warnings
 
 
-def _body(function: ir.Operation) -> bool:
+def _has_body(function: ir.Operation) -> bool:
     return len(function.regions[0].blocks) > 0
 
 
@@ -157,11 +177,6 @@ def _with_sizes(module: ir.Module) -> ir.Module | None:
         return ir.Module.parse(jax_mlir.refine_polymorphic_shapes(mlir.module_to_bytecode(module)))
     except jax.errors.JaxRuntimeError:
         return None
-
-
-def _to_hlo(module: ir.Module) -> str:
-    # Ops with no location of their own are placed in the MLIR text, which MLIR calls "-".
-    return stablehlo_to_text(module).replace('source_file="-"', 'source_file="<StableHLO>"')
 
 
 def _first_complaint(error: Exception) -> str:

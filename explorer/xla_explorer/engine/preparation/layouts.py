@@ -1,0 +1,31 @@
+"""The layouts that a module's HLO asks for at its entry. Inside, the compiler picks its own."""
+
+from __future__ import annotations
+
+import contextlib
+
+from ...errors import ExplorerError, ParseError
+from ...hlo import Module, Shape
+from ..program import EntryLayouts
+
+
+def entry_layouts(module: Module) -> EntryLayouts:
+    """As XLA reads them: from the header, or else from the parameters and the root."""
+    entry = module.entry
+    shapes = Shape.tuple_of(each.shape for each in entry.parameters), entry.root.shape
+    written = module.attributes.get("entry_computation_layout", "")[1:-1].partition("->")
+    # A header that no longer fits, as after an edit by hand, says nothing about this entry.
+    with contextlib.suppress(ParseError):
+        stated = Shape.parse(written[0]), Shape.parse(written[2])
+        if stated[0].matches(shapes[0]) and stated[1].matches(shapes[1]):
+            shapes = stated
+    parameters, results = (tuple(map(_order, each.leaves())) for each in shapes)
+    return EntryLayouts(parameters, results)
+
+
+def _order(leaf: Shape) -> tuple[int, ...]:
+    """Empty for row-major order, which the compiler gives unasked."""
+    order = leaf.layout.minor_to_major if leaf.layout else ()
+    if order and sorted(order) != list(range(leaf.rank)):
+        raise ExplorerError(f"The layout of {leaf} does not name each of its axes once.")
+    return () if list(order) == sorted(order, reverse=True) else order

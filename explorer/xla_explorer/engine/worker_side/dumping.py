@@ -1,0 +1,41 @@
+"""Compiling with XLA's dump switched on: the worker's half of `tasks.capture`."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from ..program import Program
+from ..tasks.capture import Capture
+from . import compiler
+
+T = TypeVar("T")
+
+# Each of these shorthands hides instructions from a dump. Not every jaxlib knows them all.
+_SHORTHANDS = ("xla_dump_compact_gte", "xla_syntax_sugar_async_ops")
+_unknown: set[str] = set()
+
+
+def capture(program: Program, read: Callable[[Path], T]) -> Capture[T]:
+    with tempfile.TemporaryDirectory(prefix="xla-explorer-dump-") as folder:
+        executable = _compile_in_longhand(program.with_options({"xla_dump_to": folder}))
+        if wanted := program.options.get("xla_dump_to"):
+            shutil.copytree(folder, wanted, dirs_exist_ok=True)
+        dump = read(Path(folder))
+    is_whole = program.options["xla_dump_large_constants"]
+    text = None if is_whole else compiler.optimized_text(executable)
+    return Capture(dump, text, executable.compile_seconds)
+
+
+def _compile_in_longhand(program: Program) -> compiler.Executable:
+    while True:
+        options = {name: False for name in _SHORTHANDS if name not in _unknown}
+        try:
+            return compiler.compile_program(program.with_options(options))
+        except Exception as error:
+            if not (refused := {name for name in options if name in str(error)}):
+                raise
+            _unknown.update(refused)
