@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import xla_explorer as xe
-from xla_explorer.course import check, checking
-from xla_explorer.course.checking import EXERCISES
+from xla_explorer.course import check, judging
+from xla_explorer.course.judging import EXERCISES
 from xla_explorer.errors import Code
 
 
@@ -32,16 +32,36 @@ def momentum(w, velocity, g):
     return w - 0.1 * (0.9 * velocity + g), 0.9 * velocity + g
 
 
-def clipped_attention(p, x):
-    weights = jnp.exp(jnp.clip((x @ p["q"]) @ (x @ p["k"]).T, -50, 50))
-    return weights / weights.sum(-1, keepdims=True) @ (x @ p["v"])
+def attention(tame):
+    def attend(p, x):
+        weights = jnp.exp(tame((x @ p["q"]) @ (x @ p["k"]).T))
+        return weights / weights.sum(-1, keepdims=True) @ (x @ p["v"])
+
+    return attend
+
+
+def average(through, then=None):
+    def make(c, a, b):
+        total = c.convert(a, through) + c.convert(b, through)
+        return c.convert(total, then or through) / 2
+
+    return build("u8[3] u8[3]", make)
+
+
+def floored_root(x):
+    return jnp.where(x > 0, jnp.sqrt(jnp.maximum(x, 1e-12)), 0).sum()
 
 
 VECTORS, WHOLE = "f32[4] f32[4]", "{replicated}"
+ON_TPU = {"module": "", "version": 9, "platforms": ["TPU"], "Sout": [], "Tout": []}
 MISTAKES = [
     ("1.1", build(VECTORS, lambda c, x, y: (x + y) * (y - x)), "order of subtract's operands"),
     ("1.1", build(VECTORS, lambda c, x, y: (x + y, x - y)), "newest request"),
-    ("1.1", build(VECTORS, lambda c, x, y: x * y), "but should give"),
+    (
+        "1.1",
+        build(VECTORS, lambda c, x, y: x * y),
+        "[15, 14, -3, 2], but should give [16, -45, 8, -15.75]",
+    ),
     ("1.1", build("f32[3]", lambda c, x: -x), "should take (f32[4], f32[4])"),
     ("1.2", 2, "the 1.0 is a request too"),
     (
@@ -50,7 +70,11 @@ MISTAKES = [
         "scales the columns",
     ),
     ("2.2", build("u8[3] u8[3]", lambda c, a, b: c.convert(a + b, "f32") / 2.0), "wrapped round"),
-    ("2.3", xe.Shape("f16[8,128]").to_proto(), "Use BF16"),
+    ("2.2", average("bf16", then="f32"), "8 significant bits"),
+    ("2.2", average("f16"), "not f32[3]"),
+    ("2.2", average("s32"), "drops the half"),
+    ("2.3", xe.Shape("f16[8,128]").to_proto(), "Each element type"),
+    ("2.3", xe.Shape("bf16[<=8,128]").to_proto(), "says bf16[<=8,128]"),
     (
         "3.1",
         build(
@@ -68,15 +92,21 @@ MISTAKES = [
     ("4.1", build("s32[]", lambda c, n: c.tuple(n, n)), "get_tuple_element"),
     ("4.2", np.int32(15), "pinned f before"),
     ("5.1", lambda x: x**63, "power 63"),
+    ("5.1", lambda x: None, "`return`"),
     ("5.2", build("f32[4]", lambda c, x: x * c.cosine(x)), "product rule"),
-    ("6.1", lambda x: jnp.sqrt(jnp.maximum(x, 0)).sum(), "never be given 0"),
+    ("6.1", lambda x: jnp.sqrt(jnp.maximum(x, 0)).sum(), "harmless number"),
+    ("6.1", floored_root, "small positive numbers"),
     ("7.1", 20, "row-major"),
     ("8.1", 0.25, "two FLOPs"),
     ("9.1", jax.jit(momentum, donate_argnums=0), "donate two"),
-    ("9.1", jax.jit(momentum, donate_argnums=(1, 2)), "donates g"),
+    ("9.1", jax.jit(momentum, donate_argnums=(1, 2)), "donates `g`"),
+    ("10.1", sharded(WHOLE, "{devices=[1,2,2]<=[4] last_tile_dim_replicate}", WHOLE), "2 tiles"),
     ("10.1", sharded(WHOLE, "{devices=[1,4]<=[4]}", WHOLE), "still needs all-gather"),
     ("11.1", {"module": "", "platforms": ["CPU"]}, "leave it as"),
-    ("12.1", clipped_attention, "no longer the same function"),
+    ("11.1", {"module": "", "platforms": None}, "leave it as"),
+    ("11.1", ON_TPU | {"disable_checks": ["platform"]}, "'disable_checks'"),
+    ("12.1", attention(lambda scores: scores.clip(-50, 50)), "no longer the same function"),
+    ("12.1", attention(lambda scores: scores - scores.max(-1)), "keepdims"),
     ("12.2", lambda p, tokens: jax.nn.one_hot(tokens, 8192) @ p["table"], "Index it"),
 ]
 
@@ -96,16 +126,32 @@ def test_an_answer_of_the_wrong_kind_gets_a_hint_and_no_error(name):
         assert "<b>" not in verdict._repr_html_().partition("</b>")[2]
 
 
-@pytest.mark.parametrize("answer", [3, "3", "v3", "e:v3", np.int64(3)])
-def test_a_right_answer_is_right_however_it_is_written(answer):
-    assert check("1.2", answer).passed
+@pytest.mark.filterwarnings("ignore:Some donated buffers")
+def test_a_donation_counts_though_xla_has_no_use_for_it():
+    assert "donates `g`" in check("9.1", jax.jit(momentum, donate_argnums=(0, 1, 2))).message
+
+
+OTHER_ANSWERS = [
+    *(("1.2", each) for each in (3, "3", "v3", "e:v3", "#3", np.int64(3))),
+    ("3.3", "f32[8, 14, 14, 16]{3,2,1,0}"),
+    ("5.1", lambda x: x**64),
+    ("6.1", lambda x: jnp.sqrt(jnp.where(x > 0, x, 0)).sum()),
+    ("8.1", "0.5"),
+    ("9.1", jax.jit(momentum, donate_argnames=("w", "velocity"))),
+]
+
+
+@pytest.mark.parametrize(("name", "answer"), OTHER_ANSWERS, ids=[each[0] for each in OTHER_ANSWERS])
+def test_a_right_answer_need_not_be_the_solution(name, answer):
+    verdict = check(name, answer)
+    assert verdict.passed, verdict
 
 
 def test_an_endless_loop_gets_a_hint(monkeypatch):
     def never_ends(*_, **__):
         raise xe.ExplorerError("Stopped.", Code.DEADLINE_EXCEEDED)
 
-    monkeypatch.setattr(checking, "run", never_ends)
+    monkeypatch.setattr(judging, "run", never_ends)
     assert "condition looks at" in check("4.1", build("s32[]", lambda c, n: -n)).message
 
 

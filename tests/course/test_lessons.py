@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from support import lessons
-from xla_explorer.course.checking import EXERCISES
+from xla_explorer.course.judging import EXERCISES
 
 each_lesson = pytest.mark.parametrize("path", lessons.LESSONS, ids=lambda path: path.stem)
 # An assertion that would give a prediction away stands in a comment in the prose after it.
