@@ -25,11 +25,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
         exec(compile(padding + example[1], str(page), "exec"), namespace)
 
 
+def leads_somewhere(page, link):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)\s]+)", prose)
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_readme_lists_every_page():

@@ -126,7 +126,7 @@ class InspectPanel(Panel):
         links: list[str | Json] = [
             {
                 "text": self._label(computation, each),
-                "title": f"{each.opcode} {each.shape}"[:200],
+                "title": f"{each.name}: {each.opcode} {each.shape}"[:300],
                 "computation": computation.name,
                 "name": each.name,
             }
