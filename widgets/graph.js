@@ -1,30 +1,15 @@
 // The canvas: it shows a drawing from Python, and reports what the user asks of it.
 
 import { createCamera } from "./graph/camera.js";
-import { html, middle, shape } from "./graph/elements.js";
+import { notesFor, zoomButtons } from "./graph/corners.js";
+import { html, middle } from "./graph/elements.js";
 import { listenForGestures } from "./graph/gestures.js";
+import { KEY_HELP, pressKey } from "./graph/keys.js";
 import { createMinimap } from "./graph/minimap.js";
-import { endsOf, readPicture } from "./graph/picture.js";
+import { readPicture } from "./graph/picture.js";
 import { createMenu, createTooltip } from "./graph/popups.js";
 
 const ZOOM_STEP = 1.3;
-const PAN_STEP = 60;
-const OPENED_SHARE = 0.3;
-const ARROWS = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
-const HELP =
-  "Graph. Arrow keys move between nodes, Enter opens one, Backspace closes its group, " +
-  "E lists its hidden edges, plus and minus zoom, and 0 fits.";
-
-function button(label, strokes, action) {
-  const icon = shape("svg", { width: 12, height: 12 }, shape("path", { d: strokes }));
-  const element = html("button", { type: "button", title: label, "aria-label": label }, icon);
-  element.onclick = action;
-  return element;
-}
-
-function legendFor([title, low, high]) {
-  return html("div", { class: "xe-graph-legend" }, html("b", {}, title), low, html("i"), high);
-}
 
 /**
  * Fill `element`, which needs a height and a `.xe-root` around it, with a canvas.
@@ -49,22 +34,33 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
   const menu = createMenu(goTo, () => root.focus({ preventScroll: true }), signal);
   const minimap = createMinimap((point) => byUser(() => camera.centre(point)), signal);
   const camera = createCamera(sheet, minimap.follow);
-  const zoom = (factor) => byUser(() => camera.zoom(factor));
-  const overview = () => byUser(camera.overview);
-  const buttons = html(
-    "div",
-    { class: "xe-graph-buttons" },
-    button("Zoom out", "M1 6h10", () => zoom(1 / ZOOM_STEP)),
-    button("Zoom in", "M1 6h10M6 1v10", () => zoom(ZOOM_STEP)),
-    button("Show all", "M1 4V1h3M8 1h3v3M11 8v3H8M4 11H1V8", overview),
-  );
+  const actions = {
+    goTo,
+    choose,
+    zoom: (steps) => byUser(() => camera.zoom(ZOOM_STEP ** steps)),
+    overview: () => byUser(camera.overview),
+    pan: (dx, dy) => byUser(() => camera.pan(dx, dy, "glide")),
+    open(box) {
+      if (box.isGroup) toggle(box.id);
+      else if (box.isCaller) onOpen?.(box.id);
+    },
+    close(frame) {
+      update({ cursor: frame.id });
+      toggle(frame.id);
+    },
+    listHiddenEdges(box) {
+      const ends = [...box.element.querySelectorAll(".xe-badge")].flatMap(picture.labelledEnds);
+      menu.show("Also linked to", ends, camera.toScreen(box));
+    },
+  };
+  const buttons = zoomButtons(actions);
   const root = html(
     "div",
     {
       class: "xe-graph",
       tabindex: 0,
       role: "application",
-      "aria-label": HELP,
+      "aria-label": KEY_HELP,
       "data-lm-suppress-shortcuts": "true",
     },
     ...[sheet, notes, minimap.element, buttons, tooltip.element, menu.element, spoken],
@@ -115,10 +111,6 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
     onToggle?.(id);
   }
 
-  function labelled(badge) {
-    return endsOf(badge).map(([id, label]) => [id, label ?? picture.boxes.get(id)?.label ?? id]);
-  }
-
   function badgeTitle(badge) {
     return badge.classList.contains("xe-badge-in") ? "Also comes from" : "Also goes to";
   }
@@ -131,7 +123,7 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
     if (event.detail > 1 && repeatsIgnored) return;
     repeatsIgnored = false;
     if (badge) {
-      const ends = labelled(badge);
+      const ends = picture.labelledEnds(badge);
       repeatsIgnored = true;
       if (ends.length === 1) goTo(ends[0][0], event);
       else menu.show(badgeTitle(badge), ends, camera.toScreen(box));
@@ -152,7 +144,7 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
     if (!box || event.buttons || !menu.element.hidden) return tooltip.hide();
     const badge = event.target.closest(".xe-badge");
     if (badge) {
-      const labels = labelled(badge).map(([, label]) => label);
+      const labels = picture.labelledEnds(badge).map(([, label]) => label);
       const lines =
         labels.length > 7 ? [...labels.slice(0, 6), `${labels.length - 6} more`] : labels;
       const text = [badgeTitle(badge), ...lines].join("\n");
@@ -163,33 +155,9 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
   }
 
   function onKey(event) {
-    if (!picture || event.target !== root || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!picture || event.target !== root) return;
     const box = picture.boxes.get(state.cursor ?? state.selected);
-    const arrow = ARROWS[event.key];
-    if (arrow && event.shiftKey) {
-      byUser(() => camera.pan(-arrow[0] * PAN_STEP, -arrow[1] * PAN_STEP, "glide"));
-    } else if (arrow) {
-      const first = picture.start ?? picture.boxes.values().next().value;
-      const next = box ? picture.neighbour(box, ...arrow) : first;
-      if (next) goTo(next.id, event);
-    } else if (event.key === "Enter" && box && !event.shiftKey) {
-      if (box.isGroup) toggle(box.id);
-      else if (box.isCaller) onOpen?.(box.id);
-    } else if (event.key === "Backspace" && box && picture.frameAround(box)) {
-      update({ cursor: picture.frameAround(box).id });
-      toggle(state.cursor);
-    } else if (event.key === "e" && box?.element.querySelector(".xe-badge")) {
-      const ends = [...box.element.querySelectorAll(".xe-badge")].flatMap(labelled);
-      menu.show("Also linked to", ends, camera.toScreen(box));
-    } else if (event.key === "Escape" && box) {
-      choose(null, event);
-    } else if (["+", "=", "-"].includes(event.key)) {
-      zoom(event.key === "-" ? 1 / ZOOM_STEP : ZOOM_STEP);
-    } else if (event.key === "0") {
-      overview();
-    } else {
-      return;
-    }
+    if (!pressKey(event, picture, box, actions)) return;
     event.preventDefault();
     event.stopPropagation();
   }
@@ -210,26 +178,6 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
     arrange();
   });
   observer.observe(root);
-
-  /** The ids of a picture's boxes, those nearest to the middle of the canvas first. */
-  function inSight({ boxes }) {
-    const centre = middle(camera.window());
-    const distance = (box) => Math.hypot(middle(box).x - centre.x, middle(box).y - centre.y);
-    return [...boxes.values()]
-      .sort((one, other) => distance(one) - distance(other))
-      .map((box) => box.id);
-  }
-
-  /** Keep a corner where it was, unless a group that has opened there would hardly be seen. */
-  function holdStill(before, after) {
-    const [from, to] = [camera.toScreen(before), camera.toScreen(after)];
-    let { x, y } = from;
-    if (after.height > before.height * 2) {
-      x = Math.min(x, root.clientWidth - Math.min(to.width, root.clientWidth * OPENED_SHARE));
-      y = Math.min(y, root.clientHeight - Math.min(to.height, root.clientHeight * OPENED_SHARE));
-    }
-    camera.pan(x - to.x, y - to.y);
-  }
 
   /** The keyboard's place moves into a group that has just opened. */
   function followCursor() {
@@ -252,10 +200,7 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
       wanted = null;
       sheet.replaceChildren(picture?.svg ?? "");
       minimap.show(picture);
-      notes.replaceChildren(
-        ...(picture?.legend ? [legendFor(picture.legend)] : []),
-        ...(picture?.captions ?? []).map((text) => html("div", {}, text)),
-      );
+      notes.replaceChildren(...(picture ? notesFor(picture) : []));
       buttons.hidden = !picture;
       if (!picture) return;
       camera.setBounds(picture.bounds);
@@ -263,8 +208,8 @@ export function createGraph(element, { onSelect, onOpen, onToggle } = {}) {
       const regrouped = inBoth(anchor) && before.boxes.has(anchor) !== picture.boxes.has(anchor);
       moved = Boolean(before && (moved || regrouped));
       if (moved) {
-        const held = [anchor, ...inSight(before)].find(inBoth);
-        if (held) holdStill(before.area(held), picture.area(held));
+        const held = [anchor, ...before.nearestTo(middle(camera.window()))].find(inBoth);
+        if (held) camera.holdStill(before.area(held), picture.area(held));
         else moved = false;
       }
       followCursor();

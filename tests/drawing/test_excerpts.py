@@ -1,11 +1,10 @@
-"""Neighbourhoods, paths, the call graph, and the verb's ways of naming things."""
+"""Neighbourhoods, paths, and the verb's ways of naming things."""
 
 import pytest
 
 import xla_explorer as xe
 from support.pictures import FUSED, Picture, chain, checked, module_of, op, parameter, training_step
-from xla_explorer.drawing import View, box_of, connected, render, render_calls, reveal
-from xla_explorer.hlo import Computation, Module
+from xla_explorer.drawing import View, box_of, connected, render, reveal
 
 
 def test_a_neighbourhood_has_badges_that_lead_out_of_it():
@@ -98,30 +97,3 @@ def test_focus_on_a_handle():
 def test_bad_options(options, message):
     with pytest.raises(xe.ExplorerError, match=message):
         xe.draw(FUSED, **options)
-
-
-def test_call_graph():
-    picture = Picture(render_calls(xe.load(FUSED), "sum", {"sum": "sum:v3"}))
-    assert set(picture.edges) == {("main", "sum"), ("main", "normalise")}
-    assert picture.nodes["sum"].rows == ["sum:v3", "reduce, 3 ops"]
-    assert "xe-is-centre" in picture.nodes["sum"].classes
-
-
-def test_call_graph_of_thousands_leads_to_each():
-    leaves = [Computation(f"f{n}", [parameter("p", 0)]) for n in range(3000)]
-    calls = [op(f"c{n}", "fusion", "x", calls=f"%f{n}") for n in range(2990)]
-    module = Module("m", [*leaves, Computation("main", [parameter("x", 0), *calls])])
-    picture = Picture(render_calls(module, "f1234"))
-    assert len(picture.nodes) <= 40 and ("main", "f1234") in picture.edges
-    reached = {*picture.nodes, *picture.nodes["main"].cut_out}
-    assert reached == {each.name for each in module.computations}
-
-
-def test_call_graph_of_a_deep_chain():
-    computations = [Computation("f0", [parameter("p", 0)])]
-    for n in range(1, 3000):
-        body = [parameter("p", 0), op("c", "call", "p", to_apply=f"%f{n - 1}")]
-        computations.append(Computation(f"f{n}", body))
-    picture = Picture(render_calls(Module("m", computations), "f1500"))
-    assert len(picture.nodes) <= 40
-    assert {("f1501", "f1500"), ("f1500", "f1499")} <= set(picture.edges)

@@ -16,7 +16,7 @@ from support.pictures import FUSED, chain, checked, training_step
 from xla_explorer.drawing import View, render, reveal
 from xla_explorer.drawing.child_process import ChildProcess
 from xla_explorer.drawing.layout import with_graphviz
-from xla_explorer.progress import Job
+from xla_explorer.progress import Job, time_limit
 
 # Long edges across a long chain: minutes of work for Graphviz.
 ENDLESS = "digraph{%s}" % "".join(f"{n}->{n + 1};{n}->{1200 - n};" for n in range(600))  # noqa: UP031
@@ -71,6 +71,14 @@ def test_a_slow_layout_is_ended_by_its_time_out_or_by_cancelling(own_process):
     with pytest.raises(xe.ExplorerError) as caught:
         job.run(lambda: own_process.ask(ENDLESS, 600))
     assert caught.value.code == "Cancelled"
+
+
+def test_a_callers_time_limit_is_an_error_and_leaves_no_mark(own_process, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(own_process, "ask", lambda *_: ChildProcess.ask(own_process, ENDLESS, 600))
+        with pytest.raises(xe.ExplorerError, match="had not finished"), time_limit(0.1):
+            render(chain(7))
+    assert not checked(chain(7), render(chain(7))).captions
 
 
 def test_a_dead_process_is_replaced(own_process):

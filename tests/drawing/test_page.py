@@ -77,11 +77,13 @@ def test_a_page_of_a_neighbourhood_says_what_it_lacks(open_page):
 
 def test_groups_open_and_search_reaches_into_them(open_page, monkeypatch):
     monkeypatch.setattr(exporting, "_BUNDLE_CHARACTERS", 50_000)
-    drawing = xe.draw(training_step(4))
+    drawing = xe.draw(training_step(4, depth=31))
     page, layer = open_page(drawing), box_of(drawing, "f1mlp0")
     node(page, layer).click(position={"x": 12, "y": 10})
     page.locator(".xe-is-group", has_text="mlp").click(position={"x": 12, "y": 10})
     node(page, "f1mlp0").wait_for()
+    page.locator(".xe-frame-title", has_text="mlp").click()
+    page.locator(".xe-is-group", has_text="mlp").wait_for()
     page.locator(f'.xe-frame-title[data-id="{layer}"]').click()
     node(page, layer).wait_for()
     search(page, "b3attention2")
@@ -89,6 +91,15 @@ def test_groups_open_and_search_reaches_into_them(open_page, monkeypatch):
     search(page, "opcode:constant")
     page.locator("aside h2", has_text="half").wait_for()
     assert "0.5" in page.locator(".xe-selected").text_content()
+
+
+def test_a_small_group_opens_and_closes_whole(open_page):
+    drawing = xe.draw(training_step(4))
+    page, layer = open_page(drawing), box_of(drawing, "f1mlp0")
+    node(page, layer).click(position={"x": 12, "y": 10})
+    node(page, "f1mlp0").wait_for()
+    page.locator(".xe-frame-title", has_text="attention").click()
+    node(page, layer).wait_for()
 
 
 def test_hostile_text_stays_text(open_page):

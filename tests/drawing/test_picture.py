@@ -74,6 +74,24 @@ def test_side_effects_and_control_edges_are_not_dead_code():
     assert ("early", "r") in picture.edges
 
 
+def test_a_call_lives_if_its_callee_has_a_side_effect():
+    picture = Picture(
+        xe.draw("""
+    prints { p = f32[] parameter(0)
+      ROOT c = () custom-call(p), custom_call_target="print", custom_call_has_side_effect=true }
+    outer { p = f32[] parameter(0)  ROOT c = () call(p), to_apply=prints }
+    pure { p = f32[] parameter(0)  ROOT n = f32[] negate(p) }
+    ENTRY main {
+      x = f32[] parameter(0)
+      shown = f32[] sine(x)
+      printed = () call(shown), to_apply=outer
+      dead = f32[] call(x), to_apply=pure
+      ROOT r = f32[] negate(x)
+    }""")
+    )
+    assert [k for k, node in picture.nodes.items() if "xe-is-dimmed" in node.classes] == ["dead"]
+
+
 def test_overlay(fused):
     overlay = Overlay(
         tags={"gap": "#4"},

@@ -1,4 +1,4 @@
-"""What an HTML file gives away."""
+"""What an HTML file gives away, and the work of making it."""
 
 import base64
 import gzip
@@ -9,6 +9,7 @@ import pytest
 
 import xla_explorer as xe
 from support.pictures import FUSED
+from xla_explorer.progress import Job
 
 
 @pytest.mark.parametrize(
@@ -26,3 +27,10 @@ def test_a_page_holds_only_what_was_drawn_and_its_callees(tmp_path, part, held, 
     computations = json.loads(index)["computations"]
     assert {each["name"] for one in computations for each in one["instructions"]} == held
     assert secret not in "".join([index, *pictures])
+
+
+def test_a_cancelled_page_is_not_written(tmp_path):
+    drawing, job = xe.draw(FUSED), Job(on_report=lambda *_: job.cancel())
+    with pytest.raises(xe.ExplorerError, match="Cancelled"):
+        job.run(lambda: drawing.save(tmp_path / "page.html"))
+    assert not list(tmp_path.iterdir())

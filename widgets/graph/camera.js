@@ -9,6 +9,7 @@ const LARGEST = 4;
 const TEXT_VANISHES = 0.3;
 const EDGE = 16;
 const KEPT_IN_SIGHT = 48;
+const OPENED_SHARE = 0.3;
 
 export function createCamera(sheet, onMove) {
   let bounds = { x: 0, y: 0, width: 1, height: 1 };
@@ -115,6 +116,16 @@ export function createCamera(sheet, onMove) {
       } else if (dx || dy) {
         this.pan(dx, dy, manner);
       }
+    },
+    /** Keep an area's corner where it was, unless a group that opened there would hardly be seen. */
+    holdStill(before, after) {
+      const to = this.toScreen(after);
+      let { x, y } = this.toScreen(before);
+      if (after.height > before.height * 2) {
+        x = Math.min(x, size.width - Math.min(to.width, size.width * OPENED_SHARE));
+        y = Math.min(y, size.height - Math.min(to.height, size.height * OPENED_SHARE));
+      }
+      this.pan(x - to.x, y - to.y);
     },
     destroy: () => clearTimeout(resting),
   };

@@ -13,8 +13,8 @@ function rectangle(element) {
 }
 
 /** The other ends of a badge's edges, as [id, label] pairs. The label may be missing. */
-export function endsOf(badge) {
-  return badge ? JSON.parse(badge.dataset.ends) : [];
+function endsOf(badge) {
+  return JSON.parse(badge.dataset.ends);
 }
 
 export function readPicture(text) {
@@ -143,6 +143,14 @@ export function readPicture(text) {
     );
   }
 
+  /** The ids of the boxes, the nearest to a point first. */
+  function nearestTo(point) {
+    const distance = (box) => Math.hypot(middle(box).x - point.x, middle(box).y - point.y);
+    return [...boxes.values()]
+      .sort((one, other) => distance(one) - distance(other))
+      .map((box) => box.id);
+  }
+
   return {
     svg,
     bounds: { x, y, width, height },
@@ -151,7 +159,10 @@ export function readPicture(text) {
     legend,
     captions,
     area: (id) => boxes.get(id) ?? frames.get(id),
+    labelledEnds: (badge) =>
+      endsOf(badge).map(([id, label]) => [id, label ?? boxes.get(id)?.label ?? id]),
     decorate,
+    nearestTo,
     neighbour,
     frameAround,
   };

@@ -1,31 +1,73 @@
 // The Calls panel: which computation calls which, and at what version.
 import { createGraph } from "../graph.js";
-import { fill, h, link } from "../lib/dom.js";
+import { fill, h, input, latest, link } from "../lib/dom.js";
+import { createRows } from "../lib/rows.js";
 
 export const id = "calls";
 
+function createList(app, open) {
+  const filter = input({
+    type: "search",
+    placeholder: "Filter by name, op or caller",
+    "aria-label": "Filter the computations",
+    oninput: latest(() => app.perform("filter", { query: filter.value })),
+  });
+  const rows = createRows({
+    label: "Computations",
+    fetch: (start, stop) => app.call("rows", { start, stop }),
+    draw: ({ name, label, purpose, caller, size }) =>
+      h(
+        "div.xe-callee",
+        { title: caller ? `${label}, called by ${caller}` : label },
+        link(label, () => open(name)),
+        h("span", {}, purpose),
+        h("span", { title: "Instructions" }, size.toLocaleString("en")),
+      ),
+  });
+  const none = h("p.xe-muted", {}, "No computation matches.");
+  const element = h("div.xe-callees", {}, filter, none, rows.element);
+  let key = null;
+  return {
+    element,
+    update(list) {
+      element.hidden = !list;
+      if (!list) return;
+      if (key === null) filter.value = list.query;
+      if (key !== list.key) rows.reset(list.count);
+      key = list.key;
+      none.hidden = list.count > 0;
+      rows.mark(list.marked);
+    },
+    destroy: rows.destroy,
+  };
+}
+
 export function mount(element, app) {
+  const open = (name) => name !== null && app.perform("open", { name });
   const canvas = h("div.xe-calls-graph");
   const pins = h("div.xe-pins");
-  fill(element, canvas, pins);
-  const open = (name) => name !== null && app.call("open", { name });
-  const graph = createGraph(canvas, { onSelect: open, onOpen() {}, onToggle: open });
+  const list = createList(app, open);
+  fill(element, canvas, h("div.xe-calls-side", {}, pins, list.element));
+  const graph = createGraph(canvas, { onSelect: open });
+  const pin = ({ name, label, note }) =>
+    h(
+      "p",
+      {},
+      link(label, () => open(name)),
+      ` ${note}`,
+    );
   let svg = null;
   return {
     update(data) {
-      if (svg !== data.svg) graph.show(data.svg, { keepView: false });
+      if (svg !== data.svg) graph.show(data.svg);
       svg = data.svg;
       graph.select(data.current, { scroll: true });
-      const pin = ({ name, label, note }) =>
-        h(
-          "p",
-          {},
-          link(label, () => open(name)),
-          " ",
-          note,
-        );
       fill(pins, h("p.xe-muted", {}, data.about), data.pins.map(pin));
+      list.update(data.list);
     },
-    destroy: () => graph.destroy(),
+    destroy() {
+      graph.destroy();
+      list.destroy();
+    },
   };
 }

@@ -1,6 +1,6 @@
 """Pictures of modules: what is on show, where Graphviz puts it, and the SVG that we draw."""
 
-from .calls import render_calls
+from .calls import Role, render_calls, roles_in
 from .child_process import warm_up
 from .drawing import Drawing, box_of
 from .excerpts import connected
@@ -13,12 +13,14 @@ __all__ = [
     "Drawing",
     "Hit",
     "Overlay",
+    "Role",
     "View",
     "box_of",
     "connected",
     "render",
     "render_calls",
     "reveal",
+    "roles_in",
     "search",
     "toggle",
     "warm_up",

@@ -6,6 +6,7 @@ import heapq
 from collections import Counter
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import NamedTuple
 
 from ..hlo import Module
 from ..hlo.wording import counted
@@ -19,35 +20,45 @@ from .view import Overlay, View
 
 _MOST_BOXES = 40
 _MOST_CALLEES = 6
+_HEAVIEST = 1 << 40  # A callee counts for each of its callers, so weights can grow exponentially.
 
 
-class _Calls:
-    """Who calls whom how often, and what each computation is to its first caller."""
+class Role(NamedTuple):
+    """What a computation is to the module."""
 
-    def __init__(self, module: Module) -> None:
-        self.callees: dict[str, Counter[str]] = {c.name: Counter() for c in module.computations}
-        self.callers: dict[str, list[str]] = {name: [] for name in self.callees}
-        self.role = {module.entry.name: "entry"}
-        self.kind = {module.entry.name: "parameter"}
-        self.weight: dict[str, int] = {}
-        for computation in module.computations:
-            called = self.callees[computation.name]
-            for site in module.call_graph.sites_in(computation.name):
-                called[site.callee] += 1
-                self._note_role(site.callee, computation[site.instruction].opcode, site.attribute)
-            for name in called:
-                self.callers[name].append(computation.name)
-            below = sum(self.weight.get(name, 0) for name in called)
-            self.weight[computation.name] = min(len(computation.instructions) + below, 1 << 40)
-
-    def _note_role(self, name: str, opcode: str, key: str) -> None:
-        if name not in self.role:
-            self.role[name] = f"{opcode} {key}" if opcode == "while" else opcode
-            kind = kind_of(opcode)
-            self.kind[name] = kind if kind in ("fusion", "control") else "reduction"
+    name: str
+    purpose: str
+    """`entry`, `not called`, or what its first caller is, such as `fusion` or `while body`."""
+    caller: str
+    """The name of that instruction, if there is one."""
+    kind: str
+    size: int
+    weight: int
+    """Its size together with that of all that it calls."""
 
 
-_calls_of = cached_by_identity(_Calls)
+@cached_by_identity
+def roles_in(module: Module) -> dict[str, Role]:
+    """Each computation's role: the entry, then loops and calls, then the rest, largest first."""
+    graph = module.call_graph
+    roles: dict[str, Role] = {}
+    for name in graph.post_order():
+        purpose, caller, kind = "not called", "", "other"
+        if name == module.entry.name:
+            purpose, kind = "entry", "parameter"
+        elif sites := graph.sites_of(name):
+            site, caller = sites[0], sites[0].instruction
+            opcode = module.computation(site.caller)[caller].opcode
+            purpose = f"{opcode} {site.attribute}" if opcode == "while" else opcode
+            kind = kind_of(opcode) if kind_of(opcode) in ("fusion", "control") else "reduction"
+        size = len(module.computation(name).instructions)
+        weight = min(size + sum(roles[each].weight for each in graph.callees(name)), _HEAVIEST)
+        roles[name] = Role(name, purpose, caller, kind, size, weight)
+    order = sorted(
+        roles.values(),
+        key=lambda role: (role.purpose != "entry", role.kind != "control", -role.weight),
+    )
+    return {role.name: role for role in order}
 
 
 def render_calls(
@@ -55,70 +66,53 @@ def render_calls(
 ) -> Drawing:
     """Draw the call graph, with `current` stressed and `labels` in place of names.
 
-    Of many computations it shows the way down to `current` and the largest others. The rest are
-    listed behind a badge on their callers.
+    Of many computations it shows the way down to `current` and the largest others. Badges lead to
+    their other callers and callees.
     """
     warm_up()
-    calls = _calls_of(module)
+    graph, roles = module.call_graph, roles_in(module)
     centre = View(current).computation_in(module).name
-    chosen = _choose(module, calls, centre)
+    chosen = _choose(module, centre)
     scene = Scene(f"calls in {module.name}", start=centre, sideways=True)
     for name in chosen:
-        size = len(module.computation(name).instructions)
-        role = calls.role.get(name, "not called")
+        role = roles[name]
         box = scene.boxes[name] = Box(
             id=name,
-            kind=calls.kind.get(name, "other"),
+            kind=role.kind,
             rows=[
                 [Span(elide(labels.get(name, name), 26), "title")],
-                [Span(f"{clip(role, 20)}, {counted(size, 'op')}", "detail")],
+                [Span(f"{clip(role.purpose, 20)}, {counted(role.size, 'op')}", "detail")],
             ],
-            tooltip=f"{clip(name, 160)}\n{counted(size, 'instruction')}",
+            tooltip=f"{clip(name, 160)}\n{counted(role.size, 'instruction')}",
             states=["centre"] if name == current else [],
         )
-        for callee, count in calls.callees[name].items():
+        for callee, count in Counter(site.callee for site in graph.sites_in(name)).items():
             if callee in chosen:
                 scene.links.append(Link(name, callee, f"×{count}" if count > 1 else "", count))
             else:
                 box.cut_out[callee] = labels.get(callee, "")
-        box.cut_in = {
-            caller: labels.get(caller, "") for caller in calls.callers[name] if caller not in chosen
-        }
-    if len(chosen) < len(module.computations):
-        # Those that nothing calls would otherwise be out of reach.
-        unused = (name for name in calls.callers if name not in chosen and not calls.callers[name])
-        scene.boxes[module.entry.name].cut_out.update(
-            (name, f"{labels.get(name, name)} (not called)") for name in unused
-        )
-        total = len(module.computations)
-        scene.notices.append(
-            f"{len(chosen)} of {total:,} computations. The ↗ badges list the rest."
-        )
+        others = (caller for caller in graph.callers(name) if caller not in chosen)
+        box.cut_in = {caller: labels.get(caller, "") for caller in others}
     arrange(scene)
     return Drawing(scene, {name: name for name in chosen}, (module, View(centre), Overlay()))
 
 
-def _choose(module: Module, calls: _Calls, centre: str) -> dict[str, None]:
-    if len(module.computations) <= _MOST_BOXES // 2:
-        return dict.fromkeys(reversed(calls.callees))
-    chain = {centre: None}
-    name = centre
-    while calls.callers[name] and len(chain) < _MOST_BOXES // 2:
-        name = calls.callers[name][-1]
-        if name in chain:
-            break
-        chain[name] = None
-    chosen = dict.fromkeys([module.entry.name, *reversed(chain)])
+def _choose(module: Module, centre: str) -> dict[str, None]:
+    graph, roles = module.call_graph, roles_in(module)
+    if len(roles) <= _MOST_BOXES // 2:
+        return dict.fromkeys(each.name for each in reversed(module.computations))
+    way = [site.caller for site in graph.path_to(centre)[-_MOST_BOXES // 2 :]]
+    chosen = dict.fromkeys([module.entry.name, *way, centre])
     waiting = list(dict.fromkeys([centre, *chosen]))
     for caller in waiting:
-        unseen = [callee for callee in calls.callees[caller] if callee not in chosen]
+        unseen = [roles[callee] for callee in graph.callees(caller) if callee not in chosen]
         # Loops and calls are the program's structure. Fusions and reducers only fill it.
+        control = [role for role in unseen if role.kind == "control"]
         if len(unseen) > _MOST_CALLEES:
-            control = [callee for callee in unseen if calls.kind[callee] == "control"]
-            unseen = heapq.nlargest(_MOST_CALLEES, control or unseen, calls.weight.__getitem__)
+            unseen = heapq.nlargest(_MOST_CALLEES, control or unseen, lambda role: role.weight)
         elif caller != centre:
-            unseen = [callee for callee in unseen if calls.kind[callee] == "control"]
-        new = unseen[: _MOST_BOXES - len(chosen)]
+            unseen = control
+        new = [role.name for role in unseen[: _MOST_BOXES - len(chosen)]]
         chosen.update(dict.fromkeys(new))
         waiting += new
     return chosen

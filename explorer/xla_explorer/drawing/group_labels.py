@@ -216,10 +216,9 @@ def _known_labels(module: Module) -> WeakKeyDictionary[Group, GroupLabel]:
     return WeakKeyDictionary()
 
 
-@cached_by_identity
 def _main_opcode(computation: Computation) -> str:
-    opcodes = telling_first(Counter(each.opcode for each in computation.instructions))
-    return next((each for each in opcodes if each not in _WRAPPERS), opcodes[0])
+    opcodes = dict.fromkeys([each.opcode for each in reversed(computation.instructions)])
+    return min(opcodes, key=lambda opcode: (opcode in _WRAPPERS, dullness(opcode)))
 
 
 @cached_by_identity

@@ -71,6 +71,7 @@ def kind_of(opcode: str) -> str:
     return _KINDS.get(plain) or _KINDS.get(stem, "other")
 
 
+@functools.lru_cache(maxsize=1024)
 def dullness(opcode: str) -> tuple[int, int]:
     """A sort key that puts first the ops that say most about a piece of a program."""
     kind = "other" if opcode in ("partition-id", "replica-id") else kind_of(opcode)

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import base64
 import gzip
+import itertools
 import json
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import resources
 from ...hlo import Computation, Instruction, Module
@@ -15,6 +20,8 @@ from ...hlo.explain import explain
 from ...progress import report
 from ..drawing import box_of
 from ..excerpts import outline_for
+from ..grouping.groups import Group, groups_in
+from ..grouping.outline import READABLE
 from ..rendering import render
 from ..scene import printable
 from ..scopes import op_name
@@ -45,8 +52,14 @@ style-src 'unsafe-inline'; script-src 'unsafe-inline' blob:; worker-src blob:">
 
 def _packed(name: str, value: object) -> str:
     # As base64, nothing from the module can end the element that it is in.
-    data = base64.b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
+    data = base64.b64encode(gzip.compress(json.dumps(value).encode(), 4, mtime=0)).decode()
     return f'<script type="application/gzip" id="xe-{name}">{data}</script>'
+
+
+class _Drawn(NamedTuple):
+    record: dict[str, Any]
+    """A computation as `widgets/export/archive.js` reads it, but with pictures by their index."""
+    svgs: list[str]
 
 
 class _Pictures:
@@ -89,12 +102,15 @@ def to_page(module: Module, view: View, overlay: Overlay) -> str:
         },
         "computations": [],
     }
-    done, total = 0, sum(len(each.instructions) for each in shared)
-    for computation in reversed(shared):
-        report("Drawing every computation", done / total)
-        done += len(computation.instructions)
-        part = (view, overlay) if computation is viewed else (View(computation.name), Overlay())
-        index["computations"].append(_computation(module, *part, pictures))
+    parts = [
+        (view, overlay) if each is viewed else (View(each.name), Overlay())
+        for each in reversed(shared)
+    ]
+    for record, svgs in _draw_all(module, parts):
+        places = [pictures.add(svg) for svg in svgs]
+        for each in record["views"]:
+            each["picture"] = places[each["picture"]]
+        index["computations"].append(record)
     return _PAGE.format(
         title=escape(printable(module.name)),
         style=resources.stylesheet("theme.css", "graph.css", "export/*.css"),
@@ -115,35 +131,54 @@ def _shared(module: Module, view: View) -> list[Computation]:
     return [each for each in module.computations if each.name in names]
 
 
-def _computation(
-    module: Module, view: View, overlay: Overlay, pictures: _Pictures
-) -> dict[str, Any]:
-    """The instructions in `view`, and a picture for each group in which just that one is open."""
+def _draw_all(module: Module, parts: list[tuple[View, Overlay]]) -> Iterator[_Drawn]:
+    sizes = [len(view.computation_in(module).instructions) for view, _ in parts]
+    # With two threads, one computation is labelled while Graphviz's process lays out another.
+    threads = ThreadPoolExecutor(2, "xla-explorer page")
+    try:
+        # In this thread's context, they too see a cancellation or a time limit.
+        waiting = deque(threads.submit(copy_context().run, _draw, module, *each) for each in parts)
+        total = sum(sizes)
+        for done in itertools.accumulate(sizes[:-1], initial=0):
+            report("Drawing every computation", done / total)
+            yield waiting.popleft().result()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _draw(module: Module, view: View, overlay: Overlay) -> _Drawn:
+    """The instructions in `view`, and a picture for each group in which just that one is open.
+
+    A group that can be read whole opens with all that is in it, which saves most of the pictures.
+    """
     computation = view.computation_in(module)
     outline = outline_for(computation, view)
-    groups = [outline.top, *outline.groups.values()]
-    number = {group.id: index for index, group in enumerate(groups)}
-    views, instructions = [], {}
-    for group in groups:
-        around = [] if group is outline.top else [group, *outline.around(group.id)]
-        opened = replace(view, expanded=frozenset(each.id for each in around), unfolded=frozenset())
-        drawing = render(module, opened, overlay)
-        parent = number[outline.home[group.id].id] if around else None
-        views.append({"id": group.id, "parent": parent, "picture": pictures.add(drawing.svg)})
-        for name in (child for child in group.children if isinstance(child, str)):
-            entry = instructions[name] = _instruction(module, computation[name])
-            entry["view"] = number[group.id]
-            if box_of(drawing, name) != name:
-                entry["box"] = box_of(drawing, name)
-    return {
-        "name": computation.name,
-        "views": views,
-        "instructions": [
-            instructions[each.name]
-            for each in computation.instructions
-            if each.name in instructions
-        ],
-    }
+    svgs: list[str] = []
+    views: list[dict[str, Any]] = []
+    instructions = {}
+
+    def add(group: Group, parent: int | None, opened: frozenset[str]) -> None:
+        whole = group is not outline.top and len(group.members) <= READABLE
+        inside = [child for _, child in group.descendants()] if whole else group.children
+        inner = [each.id for each in groups_in(inside)] if whole else []
+        shown = replace(view, expanded=opened.union(inner), unfolded=frozenset())
+        drawing, number = render(module, shown, overlay), len(views)
+        for group_id in (group.id, *inner):
+            views.append({"id": group_id, "parent": parent, "picture": len(svgs)})
+        svgs.append(drawing.svg)
+        for child in inside:
+            if isinstance(child, str):
+                entry = instructions[child] = _instruction(module, computation[child])
+                entry["view"] = number
+                if (box := box_of(drawing, child)) != child:
+                    entry["box"] = box
+            elif not whole:
+                add(child, number, opened | {child.id})
+
+    add(outline.top, None, frozenset())
+    names = (each.name for each in computation.instructions)
+    listed = [instructions[name] for name in names if name in instructions]
+    return _Drawn({"name": computation.name, "views": views, "instructions": listed}, svgs)
 
 
 def _instruction(module: Module, instruction: Instruction) -> dict[str, Any]:

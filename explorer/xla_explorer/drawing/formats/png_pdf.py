@@ -1,6 +1,6 @@
 """Our own SVG as PNG or PDF. Matplotlib paints it, since it needs no program or font installed.
 
-This reads only what `svg.py` writes: groups, rectangles, paths and monospaced text.
+This reads only what `to_svg` writes: groups, rectangles, paths and monospaced text.
 """
 
 from __future__ import annotations

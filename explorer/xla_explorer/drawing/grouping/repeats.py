@@ -74,6 +74,10 @@ def _extent(positions: Sequence[int]) -> int:
     return positions[-1] - positions[0] if positions else 0
 
 
+def _blocks(cuts: Sequence[int]) -> list[range]:
+    return [range(start, end) for start, end in itertools.pairwise(cuts)]
+
+
 def _phrases(kinds: Sequence[Hashable], span: range, length: int) -> Iterator[Hashable]:
     part = kinds[span.start : span.stop]
     return zip(*(part[skipped:] for skipped in range(length)), strict=False)
@@ -96,12 +100,9 @@ def _steady_marks(kinds: Sequence[Hashable], span: range) -> Iterator[list[int]]
                 last = gap
 
 
-def _likeness(kinds: Sequence[Hashable], start: int, middle: int, end: int) -> float:
-    """The share of their phrases that two adjoining blocks have in common."""
-    one, other = (
-        Counter(_phrases(kinds, span, _COMPARED_PHRASE))
-        for span in (range(start, middle), range(middle, end))
-    )
+def _likeness(kinds: Sequence[Hashable], block: range, neighbour: range) -> float:
+    """The share of their phrases that two blocks have in common."""
+    one, other = (Counter(_phrases(kinds, each, _COMPARED_PHRASE)) for each in (block, neighbour))
     return (one & other).total() / max(one.total(), other.total(), 1)
 
 
@@ -109,7 +110,7 @@ def _longest_streak(kinds: Sequence[Hashable], marks: list[int]) -> list[int]:
     """The longest run of `marks` whose intervals are each like the next."""
     streaks = [marks[:2]]
     for index in range(2, len(marks)):
-        if _likeness(kinds, *marks[index - 2 : index + 1]) >= _ALIKE:
+        if _likeness(kinds, *_blocks(marks[index - 2 : index + 1])) >= _ALIKE:
             streaks[-1].append(marks[index])
         else:
             streaks.append(marks[index - 1 : index + 1])
@@ -135,14 +136,26 @@ def _cuts(flow: Flow, span: range, marks: list[int]) -> list[int]:
         return [min(max(mark - lead, span.start), span.stop) for mark in marks]
 
     def ends_alike(cuts: list[int]) -> tuple[float, float]:
-        return _likeness(flow.kinds, *cuts[:3]), _likeness(flow.kinds, *cuts[-3:])
+        return _likeness(flow.kinds, *_blocks(cuts[:3])), _likeness(flow.kinds, *_blocks(cuts[-3:]))
 
     # A layer is as narrow between its halves as at its ends. Only the right place makes the first
     # and last blocks like the rest.
     cuts = max(map(shifted, leads[:_MOST_TRIALS]), key=lambda each: sum(ends_alike(each)))
     first, last = ends_alike(cuts)
     slack = min(max(gaps) - min(gaps), min(gaps) // 5)
-    kept = cuts[first < _ALIKE : len(cuts) - (last < _ALIKE)]
-    return [
-        cut if cut in (span.start, span.stop) else narrowest(traffic, cut, slack) for cut in kept
-    ]
+    cuts[1:-1] = (narrowest(traffic, cut, slack) for cut in cuts[1:-1])
+    if first < _ALIKE:
+        del cuts[0]
+    elif cuts[0] > span.start:
+        cuts[0] = narrowest(traffic, cuts[0], slack)
+    return cuts[:-1] if last < _ALIKE else [*cuts[:-1], _end(flow, span, cuts[:-1])]
+
+
+def _end(flow: Flow, span: range, starts: list[int]) -> int:
+    """Where the last block ends: no mark says, so it takes the length of the one most like it."""
+
+    def last(model: range) -> range:
+        return range(starts[-1], min(starts[-1] + len(model), span.stop))
+
+    models = _blocks(starts)[-_MOST_TRIALS:]
+    return last(max(models, key=lambda model: _likeness(flow.kinds, model, last(model)))).stop

@@ -7,7 +7,8 @@ import math
 from collections import Counter
 
 from ..scene import Area, Box, Link, Point, Scene
-from .long_links import cut, cut_long_links, ranks
+from .long_links import cut, cut_long_links
+from .ranks import ranks
 from .with_graphviz import lay_out
 
 # Heights in lines of text. A column holds eight boxes of two lines, or six of three.

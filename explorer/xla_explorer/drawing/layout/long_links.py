@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import graphlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 
 from ..scene import Link, Scene
+from .ranks import ranks
 
 # Graphviz adds a hidden node for each rank that a link passes, and its time follows their number.
 _HIDDEN_NODES = 220
@@ -15,57 +15,6 @@ _DENSITY = 2.2
 _DENSITY_AROUND_CENTRE = 1.3
 _FEW_LINKS = 10
 _SHORT_BETWEEN_GROUPS = 2
-
-
-def ranks(ids: Collection[str], links: Sequence[Link]) -> dict[str, int]:
-    """A row for each box, such that all links run downwards but for the lightest of each cycle."""
-    try:
-        order = _sorted(ids, links)
-    except graphlib.CycleError:
-        links = _without_cycles(ids, links)
-        order = _sorted(ids, links)
-    sources: dict[str, list[str]] = {each: [] for each in ids}
-    targets: dict[str, list[str]] = {each: [] for each in ids}
-    for link in links:
-        sources[link.target].append(link.source)
-        targets[link.source].append(link.target)
-    rank: dict[str, int] = {}
-    feeders = set()
-    for each in order:
-        above = sources[each]
-        rank[each] = 1 + max((rank[source] for source in above), default=-1)
-        if all(s in feeders and not (sources[s] and targets[s][1:]) for s in above):
-            feeders.add(each)
-    # A parameter, and a chain that only prepares it, sits just above its first user.
-    for each in reversed(order):
-        if targets[each] and each in feeders:
-            rank[each] = min(rank[target] for target in targets[each]) - 1
-    return rank
-
-
-def _sorted(ids: Iterable[str], links: Iterable[Link]) -> list[str]:
-    sorter: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter(dict.fromkeys(ids, ()))
-    for link in links:
-        sorter.add(link.target, link.source)
-    return list(sorter.static_order())
-
-
-def _without_cycles(ids: Collection[str], links: Sequence[Link]) -> list[Link]:
-    """Groups can feed each other, as when the compiler shares an op between two layers."""
-    index = {each: number for number, each in enumerate(ids)}
-    reaches = [1 << number for number in range(len(index))]
-    kept = []
-    for link in sorted(
-        links, key=lambda each: (index[each.source] > index[each.target], -each.weight)
-    ):
-        source, target = index[link.source], index[link.target]
-        if reaches[target] >> source & 1:
-            continue
-        kept.append(link)
-        if not reaches[source] >> target & 1:
-            gained = reaches[target]
-            reaches = [each | gained if each >> source & 1 else each for each in reaches]
-    return kept
 
 
 def cut_long_links(scene: Scene, wrapped: bool = False) -> None:

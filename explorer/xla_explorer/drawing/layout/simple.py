@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 
 from ..scene import HEADER, PADDING, Area, Frame, Link, Scene
-from .long_links import cut, ranks
+from .long_links import cut
+from .ranks import ranks
 
 _GAP = 14
 _ROW_GAP = 26

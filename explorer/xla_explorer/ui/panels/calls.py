@@ -1,11 +1,28 @@
-"""The Calls tab: the call graph, with the version that each caller has pinned."""
+"""The Calls tab: the call graph, a list of every computation, and the versions that are pinned."""
 
 from __future__ import annotations
 
-from ...drawing import render_calls
+from typing import NamedTuple
+
+from ...drawing import Drawing, Role, box_of, render_calls, roles_in
+from ...hlo import Module
 from ..panel import Json, Panel, action
 
 _MOST_PINS = 50
+
+
+class _Picture(NamedTuple):
+    module: Module
+    current: str
+    drawing: Drawing
+
+
+class _Listing(NamedTuple):
+    module: Module
+    query: str
+    roles: list[Role]
+    key: int
+    """Changes with the rows, so that the browser knows to fetch them anew."""
 
 
 class CallsPanel(Panel):
@@ -13,15 +30,41 @@ class CallsPanel(Panel):
     title = "Calls"
     order = 30
 
-    _drawn: tuple[object, object, str] | None = None
+    _query = ""
+    _picture: _Picture | None = None
+    _listing: _Listing | None = None
 
     def data(self) -> Json:
-        bench = self.bench
-        module, current = bench.require_shown(), bench.computation_shown.name
-        versions = bench.lowering.version_of if bench.lowering else {}
-        labels = {name: str(version) for name, version in versions.items()}
-        if self._drawn is None or self._drawn[0] is not module or self._drawn[1] != current:
-            self._drawn = module, current, render_calls(module, current, labels).svg
+        module, current = self.bench.require_shown(), self.bench.computation_shown.name
+        drawing, pins = self._drawing(module, current), self._pins(module)
+        total = len(module.computations)
+        drawn = sum(box_of(drawing, each.name) is not None for each in module.computations)
+        if total == 1:
+            about = "It calls no other computation. Ops such as reduce, call and while do."
+        elif pins:
+            about = "A caller keeps the version that its callee had then. Click one to open it."
+        elif drawn < total:
+            about = f"{drawn} of {total:,} computations are drawn. All are listed here."
+        else:
+            about = f"{total:,} computations. Click one to step into it."
+        data = {"svg": drawing.svg, "current": current, "about": about, "pins": pins, "list": None}
+        if drawn < total or (total > 1 and not pins):
+            listing = self._listed()
+            marked = [index for index, role in enumerate(listing.roles) if role.name == current]
+            count = len(listing.roles)
+            rows = {"key": listing.key, "count": count, "marked": marked, "query": listing.query}
+            return data | {"list": rows}
+        return data
+
+    def _drawing(self, module: Module, current: str) -> Drawing:
+        last = self._picture
+        if last is None or last.module is not module or last.current != current:
+            labels = {name: self.bench.label(name) for name in roles_in(module)}
+            last = self._picture = _Picture(module, current, render_calls(module, current, labels))
+        return last.drawing
+
+    def _pins(self, module: Module) -> list[Json]:
+        versions = self.bench.lowering.version_of if self.bench.lowering else {}
         pins = []
         for name, pinned in versions.items():
             if name != module.entry.name:
@@ -29,18 +72,30 @@ class CallsPanel(Panel):
                 moved = f"is pinned, though {now.computation.name} is now at v{now.version}."
                 note = "is pinned, and up to date." if now == pinned else moved
                 pins.append({"name": name, "label": str(pinned), "note": note})
-        if len(module.computations) == 1:
-            about = "It calls no other computation. Ops such as reduce, call and while do."
-        elif pins:
-            about = "A caller keeps the version that its callee had then. Click one to open it."
-        else:
-            about = f"{len(module.computations):,} computations. Click one to step into it."
-        return {
-            "svg": self._drawn[2],
-            "current": current,
-            "about": about,
-            "pins": pins[:_MOST_PINS],
-        }
+        return pins[:_MOST_PINS]
+
+    def _listed(self) -> _Listing:
+        module, last = self.bench.require_shown(), self._listing
+        if last is None or last.module is not module or last.query != self._query:
+            words = self._query.lower().replace("%", "").split()
+
+            def matches(role: Role) -> bool:
+                text = f"{self.bench.label(role.name)} {role.purpose} {role.caller}".lower()
+                return all(word in text for word in words)
+
+            roles = list(filter(matches, roles_in(module).values()))
+            last = self._listing = _Listing(module, self._query, roles, last.key + 1 if last else 0)
+        return last
+
+    @action
+    def filter(self, query: str) -> None:
+        """List the computations whose name, purpose or calling instruction has all these words."""
+        self._query = query
+
+    @action
+    def rows(self, start: int, stop: int) -> list[Json]:
+        roles = self._listed().roles[start:stop]
+        return [role._asdict() | {"label": self.bench.label(role.name)} for role in roles]
 
     @action
     def open(self, name: str) -> None:
