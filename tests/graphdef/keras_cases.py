@@ -82,7 +82,7 @@ def sequence(x):
     return chain(x, layers.Conv1D(4, 2, padding="causal", dilation_rate=2), layers.LSTM(3))
 
 
-def freeze(build, example, folder):
+def freeze(build, example):
     inputs = keras.Input(example.shape[1:], dtype=example.dtype.name)
     model = keras.Model(inputs, build(inputs))
     for weight in (each for each in model.weights if each.dtype == "float32"):
@@ -90,13 +90,24 @@ def freeze(build, example, folder):
     spec = tf.TensorSpec(inputs.shape, inputs.dtype)
     function = tf.function(lambda x: model(x)).get_concrete_function(spec)
     frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
-    expected = [each.numpy() for each in tf.nest.flatten(function(tf.constant(example)))]
+    return record(build.__name__, function, frozen, example)
+
+
+def unfrozen(example):
+    """With no variables to freeze, the graph keeps nodes that no result needs."""
+    resize = layers.Resizing(5, 7, "bicubic", crop_to_aspect_ratio=True)
+    function = tf.function(lambda x: [resize(x), tf.repeat(x, [2, 0, 1], axis=3)])
+    traced = function.get_concrete_function(tf.TensorSpec([None, *example.shape[1:]]))
+    return record("unfrozen", traced, traced, example)
+
+
+def record(name, function, written, example):
     return {
-        "name": build.__name__,
-        "graph": frozen.graph.as_graph_def().SerializeToString(),
-        "inputs": {frozen.inputs[0].name: example},
-        "outputs": [each.name for each in frozen.outputs],
-        "expected": expected,
+        "name": name,
+        "graph": written.graph.as_graph_def().SerializeToString(),
+        "inputs": {written.inputs[0].name: example},
+        "outputs": [each.name for each in written.outputs],
+        "expected": [each.numpy() for each in tf.nest.flatten(function(tf.constant(example)))],
     }
 
 
@@ -116,7 +127,7 @@ def main(output):
     tokens = np.array([[3, 1, 4, 1, 5, 0], [9, 2, 6, 0, 0, 0]], "int32")
     examples = {cnn: images, mobile: images, unet: images, mlp: images[:, 0, 0]}
     examples |= {transformer: tokens, recurrent: tokens, sequence: images[:, 0]}
-    cases = [freeze(build, example, folder) for build, example in examples.items()]
+    cases = [freeze(build, example) for build, example in examples.items()] + [unfrozen(images)]
     save_without_variables(folder / "affine")
     Path(output).write_bytes(pickle.dumps(cases))
 

@@ -7,13 +7,8 @@ from collections.abc import Callable
 from ..builder.lowering import embed
 from ..builder.names import Names
 from ..hlo import Computation, Instruction, Module
-from ..hlo.attributes import unquote
 
 _KEPT_ATTRIBUTES = ("metadata", "sharding", "control-predecessors")
-
-
-def target_of(instruction: Instruction) -> str:
-    return unquote(instruction.attributes.get("custom_call_target", ""))
 
 
 def link_custom_calls(module: Module, callee_for: Callable[[Instruction], Module | None]) -> Module:

@@ -1,7 +1,8 @@
-"""Results that may be one array or a tuple of several, and element types as users spell them."""
+"""What the three systems share about results, partly known sizes and element types."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..builder import ComputationDataHandle
@@ -22,6 +23,14 @@ def unpack(value: ComputationDataHandle, **keywords: Any) -> list[ComputationDat
         return [value]
     indices = range(len(value.shape.tuple_shapes))
     return [value.computation.get_tuple_element(value, index=each, **keywords) for each in indices]
+
+
+def fits(sizes: Sequence[int | None] | None, dimensions: Sequence[int]) -> bool:
+    """Whether they agree. -1 or None is an unknown size, and None for all an unknown rank."""
+    return sizes is None or (
+        len(sizes) == len(dimensions)
+        and all(size in (-1, None, own) for size, own in zip(sizes, dimensions, strict=True))
+    )
 
 
 def element_type_name(value: Any) -> str | None:

@@ -11,11 +11,7 @@ import sys
 
 import numpy as np
 import tensorflow as tf
-from chance import (
-    CASES,
-    Instead,
-    feeds,
-)
+from chance import CASES, Instead, feeds
 
 for module in ("elementwise", "arrays", "indexing", "networks", "control"):
     importlib.import_module(module)

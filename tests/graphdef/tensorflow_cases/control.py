@@ -56,7 +56,13 @@ def _(op):
     data = x([4, 3])
     opaque = raw.PlaceholderWithDefault(input=data, shape=None)
     listed = tf.TensorArray("float32", 4).unstack(data)
+
+    def keep_positive(i, rows):
+        return i + 1, tf.cond(data[i, 0] > 0, lambda: rows.write(i, opaque[i]), lambda: rows)
+
+    kept = tf.while_loop(lambda i, _: i < 4, keep_positive, [0, tf.TensorArray("float32", 4)])[1]
     return [
+        raw.TensorListStack(input_handle=kept.flow, element_shape=[3], element_dtype="float32"),
         tf.map_fn(lambda row: row * tf.reduce_sum(row), opaque),
         tf.scan(lambda total, row: total * 0.5 + row, data, reverse=flip()),
         listed.gather([2, 0]),

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
-from ..shapes import element_type_name
+from ..shapes import element_type_name, fits
 
 OLDEST_VERSION = 2
 NEWEST_VERSION = 10
@@ -36,12 +36,6 @@ class Output:
 
     element_type: str
     sizes: tuple[int | None, ...] | None
-
-    def allows_sizes(self, shape: Shape) -> bool:
-        return self.sizes is None or (
-            len(self.sizes) == shape.rank
-            and all(a in (None, b) for a, b in zip(self.sizes, shape.dimensions, strict=True))
-        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,7 @@ class Attributes:
         for number, (output, shape) in enumerate(zip(self.outputs, results, strict=True)):
             if output.element_type != shape.element_type:
                 claim = f"Tout[{number}] is {output.element_type}"
-            elif not output.allows_sizes(shape):
+            elif not fits(output.sizes, shape.dimensions):
                 claim = f"Sout[{number}] is {list(output.sizes or ())}"
             else:
                 continue
@@ -169,6 +163,8 @@ def _read_code(module: Any) -> str | bytes:
             f"module is StableHLO as text or bytecode; got a {type(module).__name__}. "
             "xe.export_call_module(source) makes all the attributes from any source."
         )
+    if "{" not in module and os.path.isfile(module):
+        raise ExplorerError(f"module is the code itself. Pass Path({module!r}).read_bytes().")
     # Through bytes, since MLIR's parser cannot take a lone surrogate.
     return module.encode(errors="replace").decode("utf-8-sig")
 

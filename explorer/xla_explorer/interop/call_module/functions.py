@@ -14,8 +14,9 @@ from ...engine.tasks.call_module import TF_CALL_TARGET
 from ...errors import ExplorerError
 from ...hlo import Instruction, Module, Shape
 from ...hlo.attributes import unquote
+from ...hlo.instruction import custom_call_target
 from ...readers.jax_objects import is_jax_object, read_jax
-from ..custom_calls import link_custom_calls, target_of
+from ..custom_calls import link_custom_calls
 from ..shapes import results_of
 
 Shapes = tuple[Shape, ...]
@@ -41,7 +42,7 @@ def link_functions(module: Module, functions: Sequence[Any]) -> Module:
         return _fitted(f"function_list[{index}]", function, shapes, result)
 
     def callee_for(site: Instruction) -> Module | None:
-        if target_of(site) != TF_CALL_TARGET:
+        if custom_call_target(site) != TF_CALL_TARGET:
             return None
         shapes = tuple(each.shape.without_layout() for each in site.operands)
         index = int(unquote(site.attributes["backend_config"]))

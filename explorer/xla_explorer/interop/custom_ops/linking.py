@@ -8,7 +8,8 @@ from ...builder import UserComputation, lower
 from ...builder.annotations import attributed_to
 from ...errors import Code, ExplorerError
 from ...hlo import Instruction, Module
-from ..custom_calls import link_custom_calls, target_of
+from ...hlo.instruction import custom_call_target
+from ..custom_calls import link_custom_calls
 from ..shapes import results_of, unpack
 from .kernels import KERNELS, find_kernel
 from .wiring import Wiring, read_wiring
@@ -28,9 +29,8 @@ def link_kernels(module: Module) -> Module:
 def wiring_of(instruction: Instruction) -> Wiring | None:
     """A custom op's own wiring, or a plain one for any other custom call that has a kernel."""
     wiring = read_wiring(instruction)
-    if wiring is None and instruction.opcode == "custom-call" and target_of(instruction) in KERNELS:
-        count = len(instruction.operand_names)
-        return Wiring.straight(target_of(instruction), count, instruction.shape, {})
+    if wiring is None and (target := custom_call_target(instruction)) in KERNELS:
+        return Wiring.straight(target, len(instruction.operand_names), instruction.shape, {})
     return wiring
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import ExplorerError
 from ...hlo import Instruction, Shape
 from ...hlo.attributes import fields, integers, unquote
-from ..custom_calls import target_of
+from ...hlo.instruction import custom_call_target
 from ..shapes import results_of
 from . import values
 
@@ -60,7 +60,7 @@ def read_wiring(instruction: Instruction) -> Wiring | None:
         return None
     parameters = notes.get(f"{_PREFIX}parameters")
     wiring = Wiring(
-        target_of(instruction),
+        custom_call_target(instruction),
         notes[f"{_PREFIX}kernel"],
         integers(notes.get(f"{_PREFIX}inputs", "")),
         integers(notes.get(f"{_PREFIX}outputs", "")),

@@ -66,6 +66,10 @@ def recorded_sizes(node: Message) -> list[Sizes]:
     return [sizes_of(each) for each in shapes]
 
 
+def guess_sizes(sizes: list[int]) -> tuple[int, ...]:
+    return tuple(1 if size == -1 else size for size in sizes)
+
+
 def format_sizes(sizes: Sizes) -> str:
     if sizes is None:
         return "[...]"

@@ -12,7 +12,14 @@ from ..custom_ops.definitions import DEFINITIONS
 from ..custom_ops.kernels import KERNELS
 from ..custom_ops.wiring import Wiring
 from ..shapes import unpack
-from .attributes import ELEMENT_TYPES, attribute_value, recorded_sizes, sizes_of, type_name
+from .attributes import (
+    ELEMENT_TYPES,
+    attribute_value,
+    guess_sizes,
+    recorded_sizes,
+    sizes_of,
+    type_name,
+)
 from .context import NodeContext
 from .graph import data_inputs
 from .messages import Message
@@ -77,7 +84,7 @@ def _guess(context: NodeContext, position: int) -> Shape:
         sizes = recorded[position]
     else:
         sizes = sizes_of(attr["shape"].shape) if "shape" in attr else None
-    return Shape(element_type, like.dimensions if sizes is None else tuple(map(abs, sizes)))
+    return Shape(element_type, like.dimensions if sizes is None else guess_sizes(sizes))
 
 
 def _attributes(node: Message) -> dict[str, Any]:

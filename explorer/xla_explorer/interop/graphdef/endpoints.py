@@ -10,7 +10,16 @@ import numpy as np
 
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
-from .attributes import ELEMENT_TYPES, Sizes, format_sizes, recorded_sizes, sizes_of, type_name
+from ..shapes import fits
+from .attributes import (
+    ELEMENT_TYPES,
+    Sizes,
+    format_sizes,
+    guess_sizes,
+    recorded_sizes,
+    sizes_of,
+    type_name,
+)
 from .graph import Graph, data_inputs, source_of
 from .messages import Message
 
@@ -124,7 +133,7 @@ def known_shape(node: Message) -> Shape | None:
 
 
 def guess_shape(node: Message) -> Shape:
-    return Shape(declared_type(node) or "f32", tuple(map(abs, declared_sizes(node) or ())))
+    return Shape(declared_type(node) or "f32", guess_sizes(declared_sizes(node) or []))
 
 
 def describe_input(node: Message) -> str:
@@ -139,10 +148,3 @@ def unknown_shapes(nodes: Sequence[tuple[str, Message]]) -> ExplorerError:
         f"signature, such as xe.ModelSignature(inputs={example}).",
         Code.INVALID_ARGUMENT,
     )
-
-
-def fits(sizes: Sizes, dimensions: Sequence[int]) -> bool:
-    if sizes is None:
-        return True
-    pairs = zip(sizes, dimensions, strict=False)
-    return len(sizes) == len(dimensions) and all(size in (-1, own) for size, own in pairs)

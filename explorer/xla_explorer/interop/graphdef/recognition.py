@@ -5,9 +5,10 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
+
+from ...protos.wire import fields
 
 Container = Literal["GraphDef", "MetaGraphDef", "SavedModel"]
 
@@ -28,6 +29,8 @@ _TEXT_FIELDS: dict[str, Container] = {
 }
 _NODE = re.compile(r"\bnode(?:_def)?\s*(?::\s*(?:\[\s*)?)?[{<]")
 _NAME = re.compile(rb"[^\x00-\x1f]*")
+_LAST_NAME_FIELD = 4
+"""A NodeDef's first fields are its name, op, inputs and device."""
 _LAST_NODE_FIELD = 7
 _MOST_FIELDS = 10_000
 
@@ -75,10 +78,10 @@ def _is_graph(view: memoryview) -> bool:
     if node is None:
         return False
     seen = set()
-    for number, value in itertools.islice(_fields(node), _MOST_FIELDS):
-        if value is None or number > _LAST_NODE_FIELD:
+    for number, value, _, _ in itertools.islice(fields(node), _MOST_FIELDS):
+        if value is None or not 0 < number <= _LAST_NODE_FIELD:
             return False
-        if number <= 4 and not _NAME.fullmatch(value):
+        if number <= _LAST_NAME_FIELD and not _NAME.fullmatch(value):
             return False
         seen.add(number)
     return {1, 2} <= seen
@@ -86,30 +89,5 @@ def _is_graph(view: memoryview) -> bool:
 
 def _field(view: memoryview, wanted: int) -> memoryview | None:
     # Some of protobuf's implementations write fields in reverse order.
-    first = itertools.islice(_fields(view), _MOST_FIELDS)
-    return next((value for number, value in first if number == wanted), None)
-
-
-def _fields(view: memoryview) -> Iterator[tuple[int, memoryview | None]]:
-    """Each field's number and bytes, or None for a number. The last may be cut off."""
-    position = 0
-    while position < len(view):
-        tag, position = _varint(view, position)
-        if tag < 8 or tag & 7 not in (0, 2):
-            yield tag >> 3, None
-            return
-        size, position = _varint(view, position)
-        if tag & 7 == 0:
-            yield tag >> 3, None
-        else:
-            yield tag >> 3, view[position : position + size]
-            position += size
-
-
-def _varint(view: memoryview, position: int) -> tuple[int, int]:
-    value = 0
-    for count, byte in enumerate(view[position : position + 10]):
-        value |= (byte & 0x7F) << (7 * count)
-        if byte < 0x80:
-            return value, position + count + 1
-    return 0, len(view)
+    first = itertools.islice(fields(view), _MOST_FIELDS)
+    return next((each.content for each in first if each.number == wanted), None)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from types import SimpleNamespace
 
-from ....builder import UserComputation
+from ....builder import UserComputation, root_of
 from ....hlo import Shape
 from ...shapes import unpack
 from ..attributes import element_type_of
@@ -60,6 +60,7 @@ def _branch(
         chosen = int(not n.constant(selector)) if by_truth else n.integer(selector)
         return _call(n, functions[chosen if 0 <= chosen < len(functions) else -1], arguments)
     branches = [build_function(n, each, arguments, "branch") for each in functions]
+    branches = [_with_lists_like(each, branches) for each in branches]
     if len(shapes := dict.fromkeys(str(_result_of(each)) for each in branches)) > 1:
         raise unsupported(f"A choice between results of {' and '.join(shapes)}")
     operands = [c.tuple(*arguments)] * len(branches)
@@ -71,6 +72,26 @@ def _branch(
     )
 
 
+def _with_lists_like(branch: UserComputation, branches: list[UserComputation]) -> UserComputation:
+    """The branch, with zeros for each list that it leaves unset and that another writes to."""
+    own = _result_of(branch).tuple_shapes
+    learnt: dict[int, Shape] = {}
+    for other in branches:
+        learnt |= _learnt(own, _result_of(other).tuple_shapes)
+    if not learnt:
+        return branch
+    c = branch.fork()
+    results = unpack(root_of(c.get_versioned_handle()))
+    c.tuple(*(zeros(c, learnt[at]) if at in learnt else x for at, x in enumerate(results)))
+    return c
+
+
+def _learnt(before: Sequence[Shape], after: Sequence[Shape]) -> dict[int, Shape]:
+    """By position, the lists whose items have no shape `before` and have one `after`."""
+    pairs = enumerate(zip(before, after, strict=False))
+    return {at: new for at, (old, new) in pairs if is_unset(old) and new.is_array}
+
+
 @builds("While StatelessWhile", needs="cond body", opaque=True)
 def while_(n: NodeContext, *initial: Value) -> list[Value]:
     c, state, function = n.computation, list(initial), n.node.attr["body"].func
@@ -80,11 +101,10 @@ def while_(n: NodeContext, *initial: Value) -> list[Value]:
         shapes = _result_of(body).tuple_shapes
         require(len(shapes) == len(state), f"Its body gives {len(shapes)} of {len(state)} values.")
         # A list learns the shape of its items in the body, which is then built again.
-        learnt = [at for at, x in enumerate(state) if is_unset(x.shape) and shapes[at].is_array]
-        if not learnt:
+        if not (learnt := _learnt([x.shape for x in state], shapes)):
             break
-        for position in learnt:
-            state[position] = zeros(c, shapes[position])
+        for position, shape in learnt.items():
+            state[position] = zeros(c, shape)
     for position, (before, after) in enumerate(zip(state, shapes, strict=True)):
         if not before.shape.matches(after):
             raise unsupported(f"A loop whose value {position} goes from {before.shape} to {after}")

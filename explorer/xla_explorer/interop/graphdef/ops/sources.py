@@ -8,9 +8,9 @@ import numpy as np
 
 from ....errors import ExplorerError
 from ....hlo import Shape
+from ...shapes import fits
 from ..attributes import format_sizes, sizes_of, tensor_value, type_name
 from ..context import NodeContext
-from ..endpoints import fits
 from .arrays import Value, convert, expand, iota, scalar, sizes, zeros
 from .table import builds, require, unsupported
 
@@ -25,6 +25,7 @@ def const(n: NodeContext) -> Value:
     value = tensor_value(tensor)
     own = Shape.of(value).element_type
     require(n.element_type("dtype", own) == own, f"Its value is {own}, unlike its dtype.")
+    # A large array of one value becomes a broadcast. Bits tell -0 from 0, and NaNs alike.
     bits = value.reshape(-1).view(np.uint8).reshape(-1, value.itemsize)
     if value.size > _LARGEST_REPEATED_CONSTANT and (bits == bits[0]).all():
         return expand(n.computation.constant(np.array(value.flat[0])), value.shape)
@@ -112,7 +113,7 @@ def zeros_like(n: NodeContext, x: Value) -> Value:
 
 @builds("OnesLike")
 def ones_like(n: NodeContext, x: Value) -> Value:
-    return expand(scalar(x, True), sizes(x))
+    return expand(scalar(x, True), sizes(x))  # Every type can hold True.
 
 
 @builds("Range")
