@@ -60,6 +60,7 @@ def explained(line):
         ('f32[] custom-call(), custom_call_target="lapack_dpotrf_ffi"', "target", "Cholesky"),
         ('f32[] custom-call(), custom_call_target="__cublas$gemm"', "target", "by cuBLAS."),
         ("f32[] all-reduce(f32[] x), replica_groups=[2,4]<=[8]", "groups", "2 groups of 4 devices"),
+        ("pred[] compare(f32[] x, x), direction=LT, order=TOTAL", "order", "Total"),
         ("f32[2,3]{0,1} parameter(0)", "layout", "Column-major"),
         ("f32[2,3,4]{1,2,0} parameter(0)", "layout", "are 1, 2 and 0"),
         (TILED, "tiling", "8×128 elements, each split into tiles of 2×1."),

@@ -63,6 +63,15 @@ def test_a_proto_that_is_cut_off_opens_as_far_as_it_goes(proto, wrap):
     assert modules[-1].computations == xe.load(HLO).computations
 
 
+def test_a_total_order_is_kept_whichever_field_holds_it():
+    text = """ENTRY e { a = f32[] parameter(0)  b = f32[] parameter(1)
+        ROOT c = pred[] compare(a, b), direction=LT }"""
+    proto = hlo.HloModuleProto.FromString(translation.text_to_proto(text))
+    compare = proto.computations[0].instructions[-1]
+    compare.comparison_type, compare.comparison_order = "", "TOTAL"
+    assert xe.run(proto, 1.0, np.nan)
+
+
 def test_a_damaged_proto_is_refused(proto):
     with pytest.raises(xe.ExplorerError, match="damaged or cut off"):
         xe.load(proto.SerializeToString()[:30])

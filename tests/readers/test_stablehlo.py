@@ -126,6 +126,17 @@ def test_dynamic_shapes_open_as_a_graph_of_their_own_ops():
     assert explain(module, doubled).summary == "Adds element by element."
 
 
+def test_a_custom_call_among_own_ops_is_explained():
+    module = xe.load("""func.func @main(%x: tensor<?xf32>, %ok: tensor<i1>) -> tensor<?xf32> {
+      stablehlo.custom_call @shape_assertion(%ok) {error_message = "b < 1"} : (tensor<i1>) -> ()
+      return %x : tensor<?xf32>
+    }""")
+    (call,) = (each for each in module.entry.instructions if each.opcode == "custom_call")
+    facts = dict(explain(module, call).facts)
+    assert facts["target"].startswith("shape_assertion: Checks")
+    assert facts["if it fails"] == "b < 1"
+
+
 def test_arguments_give_dynamic_shapes_an_hlo_form():
     for source in (DYNAMIC, xe.load(DYNAMIC)):
         module = xe.load(source, X, 3)

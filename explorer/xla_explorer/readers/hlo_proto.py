@@ -10,10 +10,14 @@ from google.protobuf.message import DecodeError
 from ..engine.tasks import translation
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Origin
+from ..hlo.element_types import ELEMENT_TYPES
+from ..hlo.shape_messages import primitive_type
 from ..protos import hlo
 from .cut_proto import salvage, whole_fields
 from .xla_printed import parse_printed
 
+_LOW_HALF = 0xFFFFFFFF
+_FLOATS = {primitive_type(name) for name, each in ELEMENT_TYPES.items() if each.kind == "float"}
 _CONTAINERS: tuple[tuple[Any, Callable[[Any], hlo.HloModuleProto]], ...] = (
     (hlo.HloProto, lambda message: message.hlo_module),
     (hlo.HloSnapshot, lambda message: message.hlo.hlo_module),
@@ -52,6 +56,7 @@ def _find_module(data: bytes) -> hlo.HloModuleProto | None:
 def read_message(proto: hlo.HloModuleProto) -> Module:
     """The module, as XLA prints it. This changes the ids in `proto`."""
     _renumber(proto)
+    _keep_total_orders(proto)
     try:
         text = translation.proto_to_text(proto.SerializeToString())
     except ExplorerError as error:
@@ -81,7 +86,7 @@ def _renumber(proto: hlo.HloModuleProto) -> None:
             message = f"The proto is damaged: two instructions of {name} share an id."
             raise ExplorerError(message, Code.DATA_LOSS)
         # Some versions leave the high half out of references within a computation.
-        local = {old & 0xFFFFFFFF: new for old, new in ids.items()} | ids
+        local = {old & _LOW_HALF: new for old, new in ids.items()} | ids
         for instruction in computation.instructions:
             instruction.id = ids[instruction.id]
             for listed, table in (
@@ -100,6 +105,19 @@ def _renumber(proto: hlo.HloModuleProto) -> None:
     proto.entry_computation_id = entry
     if not proto.HasField("host_program_shape"):
         proto.host_program_shape.CopyFrom(proto.computations[entry - 1].program_shape)
+
+
+def _keep_total_orders(proto: hlo.HloModuleProto) -> None:
+    """Say in the old way too that floats are compared in a total order.
+
+    XLA moved this to a new field. An older XLA would skip that, and compare NaNs differently.
+    """
+    for computation in proto.computations:
+        for each in computation.instructions:
+            if each.comparison_order == "TOTAL" and each.operand_ids and not each.comparison_type:
+                operand = computation.instructions[each.operand_ids[0] & _LOW_HALF]
+                if operand.shape.element_type in _FLOATS:
+                    each.comparison_type = "TOTALORDER"
 
 
 def _looked_up(ids: Iterable[int], table: Mapping[int, int], owner: str) -> list[int]:

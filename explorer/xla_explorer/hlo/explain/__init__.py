@@ -64,8 +64,8 @@ def _root_of_callee(module: Module, instruction: Instruction) -> Instruction | N
 
 def _operation_facts(module: Module, instruction: Instruction) -> Iterator[Fact]:
     opcode = instruction.opcode.removesuffix("-start")
-    # StableHLO's own ops have other attributes under the same names.
-    if module.origin.has_hlo_form or opcode == "parameter":
+    # Most of StableHLO's own ops have other attributes than HLO's ops of the same name.
+    if module.origin.has_hlo_form or opcode in ("parameter", "custom_call"):
         for rule in RULES.get(opcode, ()):
             yield from rule(Op(module, instruction))
     if missing := [name for _, name in instruction.callees if not module.has_computation(name)]:

@@ -73,7 +73,8 @@ def _copy(op: Op) -> Iterator[Fact]:
 @rule("compare")
 def _compare(op: Op) -> Iterator[Fact]:
     yield "tests", f"{op.operand(0).name} {_DIRECTIONS[op['direction']]} {op.operand(1).name}"
-    if op.get("type") == "TOTALORDER":
+    is_total = op.get("type") == "TOTALORDER" or op.get("order") == "TOTAL"
+    if is_total and op.operand(0).shape.kind == "float":
         yield "order", "Total: −NaN < −∞ < … < −0 < +0 < … < +∞ < +NaN."
 
 
@@ -128,13 +129,9 @@ def _dynamic_slice(op: Op) -> Iterator[Fact]:
 def _pad(op: Op) -> Iterator[Fact]:
     for axis, (low, high, interior) in enumerate(Padding.parse(op["padding"]).dimensions):
         if low or high or interior:
-            words = f"{low} before and {high} after" + f", {interior} between elements" * bool(
-                interior
-            )
-            yield (
-                f"dimension {axis}",
-                f"{words}.{' Negative padding trims.' * (min(low, high) < 0)}",
-            )
+            between = f", {interior} between elements" if interior else ""
+            trims = " Negative padding trims." if min(low, high) < 0 else ""
+            yield f"dimension {axis}", f"{low} before and {high} after{between}.{trims}"
 
 
 @rule("dot ragged-dot scaled-dot")

@@ -6,7 +6,7 @@ import collections
 import re
 from collections.abc import Iterator
 
-from ..attributes import integers, names
+from ..attributes import integers, names, unquote
 from ..instruction import custom_call_target
 from ..meshes import axes_of_groups
 from ..wording import counted, some
@@ -63,10 +63,12 @@ def _contents(op: Op) -> Iterator[Fact]:
         yield "composite", "A named op that a back end may replace. The callee is its definition."
 
 
-@rule("custom-call")
+@rule("custom-call custom_call")
 def _custom_call(op: Op) -> Iterator[Fact]:
     target = custom_call_target(op.instruction)
     yield "target", f"{target}: {describe_target(target) or 'Code registered under this name.'}"
+    if message := unquote(op.get("error_message")):
+        yield "if it fails", message
     if op.get("custom_call_has_side_effect") == "true":
         yield "side effect", "It runs even if nothing uses its result."
 
