@@ -41,6 +41,7 @@ def medley(x, i):
         lax.bitcast_convert_type(x, jnp.int32) >> 2,
         jnp.clip(lax.erf(x), 0, 0.5).astype(jnp.bfloat16),
         branch,
+        lax.erf_inv(x) + jnp.exp2(x) + jnp.log2(x),
     )
 
 
@@ -100,6 +101,11 @@ def test_what_cannot_be_counted_is_flagged():
     cost = xe.compile(function, ones(4, 4), device="cpu").cost
     assert len(cost.unknown_loops) == len(cost.unknown_ops) == 1
     assert "trip count is unknown" in repr(cost)
+
+
+def test_an_unknown_op_is_flagged():
+    cost = cost_as_written("ENTRY e { x = f32[2] parameter(0)\n ROOT y = f32[2] newfangled(x) }")
+    assert cost.unknown_ops == ("y",)
 
 
 def test_a_cublas_call_counts_as_its_dot():

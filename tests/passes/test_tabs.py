@@ -77,6 +77,14 @@ def test_a_tpu_dump_fills_the_tabs(corpus):
     remote.widget.close()
 
 
+def test_a_lone_tpu_module_has_its_own_cost(corpus):
+    remote = Remote(corpus / "hlo/dump_tpu/module_0002.jit_f.after_optimizations.txt")
+    assert settled(remote, "cost")["summary"] == "18 FLOP, 72 B accessed"
+    assert "read as it is" in settled(remote, "passes")["about"][1]
+    assert settled(remote, "passes")["current"] == "optimized"
+    remote.widget.close()
+
+
 def test_a_caller_is_listed_once_and_a_time_is_for_its_own_inputs():
     def recur(x):
         return jax.lax.scan(lambda h, _: (jnp.tanh(h @ h), None), x, length=3)[0]

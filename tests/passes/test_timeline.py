@@ -177,6 +177,35 @@ def test_gpu_and_tpu_dumps_give_what_they_hold(corpus):
     assert "19.49 TFLOP/s, 1.555 TB/s" in gpu.roofline().svg
 
 
+SCHEDULED = """HloModule m, is_scheduled=true
+ENTRY e {
+  x = f32[8]{0} parameter(0)
+  table = f32[8]{0} constant({1, 2, 3, 4, 5, 6, 7, 8})
+  unused = f32[8]{0} add(x, x)
+  ROOT y = f32[8]{0} multiply(x, table)
+}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("{0}", "{0:T(128)}", "optimized for a TPU"),
+        ("table)", 'table), backend_config={"operation_queue_id":"0"}', "optimized for a GPU"),
+        ("1, 2, 3, 4, 5, 6, 7, 8", "...", "cannot be compiled here"),
+    ],
+)
+def test_an_optimized_module_from_elsewhere_is_read_as_it_is(old, new, reason):
+    module = xe.load(SCHEDULED.replace(old, new))
+    read = xe.compile(module)
+    assert read.optimized == module and read.device is None and reason in read.warnings[0]
+    assert read.cost.flops == 16 and read.blame("y").created_by == "unknown"
+
+
+def test_an_optimized_module_that_is_compiled_again_says_so():
+    again = xe.compile(SCHEDULED.replace("{0}", "{0:T(128)}"), device="cpu")
+    assert again.cost.flops == 8 and "compiled again" in again.warnings[0]
+
+
 def test_results_that_agree_in_nans_are_not_passed_off_as_sound():
     compilation = xe.compile(lambda x: (x - 2) ** 0.5, np.float32([1, 3]), device="cpu")
     comparison = compilation.what_if(disable_passes=["fusion"])

@@ -84,7 +84,7 @@ def test_a_nan_that_the_select_hides_comes_back_in_the_gradient():
 
 
 def test_an_overflow_is_blamed_for_the_nan_that_it_leads_to():
-    found = blamed(lambda x: jnp.exp(x) / jnp.exp(x).sum(), f32(100, 1))
+    found = blamed(lambda x: (y := jnp.exp(x)) / y.sum(), f32(100, 1))
     assert found == [("exponential", "inf", True), ("divide", "nan", True)]
 
 
@@ -183,3 +183,49 @@ def test_the_infinite_loss_of_a_masked_label_is_found():
     first = xe.trace(loss, logits, mask, 1).first_nonfinite
     assert (first.instruction.opcode, first.cause, first.index) == ("negate", "constant", (1,))
     assert f"(test_nonfinite.py:{first.source.line}): negate(-inf) = inf" in str(first)
+
+
+def masked(x):
+    return jnp.where(x > 0, -x, -INF)
+
+
+@pytest.mark.parametrize(
+    ("overflows", "opcode"),
+    [
+        (lambda x: masked(x) * 2, "multiply"),
+        (lambda x: masked(x).sum(1), "reduce"),
+        (lambda x: jnp.einsum("ij,kj->ik", jnp.ones((3, 2)), masked(x)), "dot"),
+        (lambda x: masked(jnp.arange(100.0)).at[jnp.array([7, 7])].add(-x[1]), "scatter"),
+    ],
+)
+def test_a_hidden_overflow_beside_a_mask_is_found_late_in_a_loop(overflows, opcode):
+    def f(xs):
+        return jax.lax.scan(lambda c, x: (c + jnp.exp(overflows(x)).sum(), None), 0.0, xs)[0]
+
+    xs = np.ones((300, 2, 2), np.float32)
+    xs[:, 0, 0], xs[200, 1] = -1, 3e38
+    (found,) = xe.trace(f, xs).nonfinite
+    assert (found.instruction.opcode, found.iteration, found.reaches_result) == (opcode, 200, False)
+
+
+def test_a_nan_that_ends_an_inner_loop_is_found_late_in_the_outer_one():
+    def body(total, x):
+        return total + jax.lax.while_loop(lambda y: jnp.sqrt(y) > 1, lambda y: y / 2, x), None
+
+    xs = np.full(300, 3, np.float32)
+    xs[200] = -1
+    (found,) = xe.trace(lambda xs: jax.lax.scan(body, 0.0, xs)[0], xs).nonfinite
+    assert (found.instruction.opcode, found.iterations) == ("sqrt", (200, 0))
+
+
+def test_of_two_equal_ops_the_unguarded_one_reaches_the_result():
+    def f(x):
+        guarded = jnp.where(x > 0, jnp.log(x), 0)
+        return guarded + jnp.log(x)
+
+    first = inspect.getsourcelines(f)[1]
+    found = xe.trace(f, f32(-1, 1)).nonfinite
+    assert [(each.source.line - first, each.reaches_result) for each in found] == [
+        (1, False),
+        (2, True),
+    ]

@@ -31,8 +31,8 @@ _MOST_PLOTTED = 1e30
 class Compilation:
     """What XLA did to a program. Make one with `xe.compile`.
 
-    `passes` are those that changed something. `device` is None for one read from a dump folder,
-    and `warnings` then says what the folder lacks.
+    `passes` are those that changed something. `device` is None for one read from a dump, and
+    `warnings` then says what the dump lacks.
     """
 
     def __init__(self, run: CompileRun) -> None:

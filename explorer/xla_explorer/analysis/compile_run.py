@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -20,11 +21,15 @@ from .dataflow import Place
 from .memory.assignment import read_assignment
 from .memory.usage import Usage
 from .passes.blame import Blame, trace_blame
-from .passes.dump import Dump, Step, read_dump
+from .passes.dump import Dump, Step, lone_module, read_dump
 from .passes.history import History
 from .passes.kernels import Kernels
 from .passes.recording import Recipe, record
 from .passes.timing import Arguments, time_runs
+
+# What only these back ends write into a module.
+_GPU_MARKS = re.compile(r'kind=kInput|"__(?:cu|triton)|"operation_queue_id"|fingerprint_before_lhs')
+_TPU_TILES = "T("
 
 
 def compile_module(
@@ -39,14 +44,50 @@ def compile_module(
     replicas: int | None = None,
     partitions: int | None = None,
 ) -> CompileRun:
-    """Compile here, with the options of `xe.compile`. `lowering` leads back to the requests."""
+    """Compile here, with the options of `xe.compile`. `lowering` leads back to the requests.
+
+    With no options, a module that is already optimized is read as it is if it was made for an
+    accelerator, or cannot be compiled here.
+    """
     module = engine.for_device(module, example_args, device)
     if not module.origin.has_hlo_form:
         message = f"{module.name} has sizes that are not fixed. Pass example arguments after it."
         raise ExplorerError(message, Code.FAILED_PRECONDITION)
     plain = Recipe(module, device, timeout=timeout, replicas=replicas, partitions=partitions)
     recipe = plain.changed(disable_passes, compiler_options)
-    return _compile(recipe, lowering, example_args)
+    if not _is_optimized(module) or asks_for_a_compile(
+        disable_passes, compiler_options, device, replicas, partitions
+    ):
+        return _compile(recipe, lowering, example_args)
+    if accelerator := _accelerator_of(module):
+        why = f"It was optimized for a {accelerator}. To compile it again here, pass device=."
+    else:
+        try:
+            return _compile(recipe, lowering, example_args)
+        except ExplorerError as error:
+            if error.code in (Code.CANCELLED, Code.DEADLINE_EXCEEDED):
+                raise
+            why = f"It cannot be compiled here: {error}"
+    gap = f"{module.name} is read as it is, so it has a cost, but no passes or buffers. {why}"
+    return CompileRun(lone_module(module, gap), None)
+
+
+def asks_for_a_compile(disable_passes: object, compiler_options: object, *devices: object) -> bool:
+    """Whether these options rule out reading what was compiled elsewhere."""
+    return any(each is not None for each in devices) or bool(disable_passes or compiler_options)
+
+
+def _is_optimized(module: Module) -> bool:
+    return module.attributes.get("is_scheduled") == "true" and module.origin.stablehlo is None
+
+
+def _accelerator_of(module: Module) -> str | None:
+    instructions = [each for part in module.computations for each in part.instructions]
+    layouts = (leaf.layout for each in instructions for leaf in each.shape.leaves())
+    if any(layout and _TPU_TILES in layout.details for layout in layouts):
+        return "TPU"
+    texts = (module.attribute_text, *(each.attribute_text for each in instructions))
+    return "GPU" if any(map(_GPU_MARKS.search, texts)) else None
 
 
 def read_compile(dumped: DumpedModule, timeout: float | None = None) -> CompileRun:
@@ -66,7 +107,7 @@ def _compile(recipe: Recipe, lowering: Lowering | None, example_args: Sequence[A
 
 
 class CompileRun:
-    """What `Compilation` and the widget show. `device` is None for one read from a dump folder."""
+    """What `Compilation` and the widget show. `device` is None for one read from a dump."""
 
     def __init__(
         self,
@@ -83,6 +124,11 @@ class CompileRun:
         self._example_args, self._timeout = example_args, timeout
         self.device = recipe.program().devices[0] if recipe else None
         self.warnings = () if recipe else dump.gaps
+        if recipe and _is_optimized(recipe.module):
+            self.warnings = (
+                f"{recipe.module.name} was already optimized, and has been compiled again. "
+                f"The figures are those of the new module, for {self.device}.",
+            )
         self.steps = [step for step in dump.steps if step.changed]
         self.history = History(recipe.module if recipe else None, dump.first, self.steps)
 
@@ -90,7 +136,10 @@ class CompileRun:
     def recipe(self) -> Recipe:
         """How it was compiled. For a dump, how to compile it on this machine."""
         if self._recipe is None and not self.dump.has_start:
-            message = "The dump lacks the module before optimization, so it cannot be compiled."
+            message = (
+                "The module before optimization is not at hand. To start from the optimized one, "
+                "pass device= to xe.compile."
+            )
             raise ExplorerError(message, Code.FAILED_PRECONDITION)
         return self._recipe or Recipe(self.original, timeout=self._timeout)
 
@@ -135,6 +184,8 @@ class CompileRun:
         first = self.dump.first.instruction_count
         last = self.steps[-1].after.instruction_count if self.steps else first
         where = f"for {self.device}" if self.device else "from a dump"
+        if not self.steps:
+            return f"{self.original.name} {where}: {counted(first, 'instruction')}"
         steps = counted(len(self.steps), "step")
         return f"{self.original.name} {where}: {first:,} to {last:,} instructions in {steps}"
 
@@ -174,7 +225,7 @@ class CompileRun:
         if not (peaks := config and from_target_config(config.text())):
             raise ExplorerError(
                 "The dump does not say how fast its device is. For a roofline, call "
-                "xe.compile(folder).roofline(peak_flops=..., peak_bandwidth=...).",
+                "xe.compile(source).roofline(peak_flops=..., peak_bandwidth=...).",
                 Code.FAILED_PRECONDITION,
             )
         return peaks

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import builder, engine, sources
 from ..analysis.compilation import Compilation
-from ..analysis.compile_run import compile_module, read_compile
+from ..analysis.compile_run import asks_for_a_compile, compile_module, read_compile
 from ..progress import check_timeout
 from ..readers import dumps
 
@@ -26,8 +26,9 @@ def compile(
 ) -> Compilation:
     """Compile `source`, and keep what each pass did, with the cost and memory of the result.
 
-    A dump folder is read as it is. If any of `disable_passes`, `device`, `compiler_options`,
-    `replicas` and `partitions` is given, its module is compiled again on this machine.
+    A dump folder is read as it is, and so is an optimized module that was made for an accelerator
+    or cannot be compiled here. If any of `disable_passes`, `device`, `compiler_options`, `replicas`
+    and `partitions` is given, the module is compiled again on this machine.
 
     Args:
         disable_passes: the names of passes to switch off. An unknown name is an error.
@@ -41,8 +42,7 @@ def compile(
     lowering = None
     if dumped := sources.dump_modules(source):
         chosen = dumps.choose(dumped, module)[0]
-        chooses_devices = any(each is not None for each in (device, replicas, partitions))
-        if not (chooses_devices or disable_passes or compiler_options):
+        if not asks_for_a_compile(disable_passes, compiler_options, device, replicas, partitions):
             return Compilation(read_compile(chosen, timeout))
         program = (chosen.before or chosen.main).load()
     else:

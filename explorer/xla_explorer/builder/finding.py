@@ -6,14 +6,12 @@ import numbers
 
 from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
-from ..hlo.wording import did_you_mean, some
+from ..hlo.lookup import Found, named, nearest
 from .handles import ComputationDataHandle, accepts
 from .lowering import Lowering
 
 Target = str | Instruction | ComputationDataHandle | int
 """An instruction, its name or `computation/name`; or a data handle or its request's number."""
-
-Found = tuple[Computation, Instruction]
 
 
 def find_instruction(
@@ -31,7 +29,7 @@ def find_instruction(
     """
     near = near or module.entry
     if isinstance(target, str):
-        found = _named(module, target, near)
+        found = named(module, target, near)
     elif isinstance(target, Instruction):
         found = _equal_to(module, target)
     elif isinstance(target, ComputationDataHandle):
@@ -41,26 +39,7 @@ def find_instruction(
     else:
         kind = type(target).__name__
         raise ExplorerError(f"Give an instruction, its name or a data handle, not a {kind}.")
-    for preferred in (near, module.entry):
-        for computation, instruction in found:
-            if computation.name == preferred.name:
-                return computation, instruction
-    if len(found) > 1:
-        choices = some([f"{computation.name}/{each.name}" for computation, each in found])
-        raise ExplorerError(f"{found[0][1].name} is in several computations: {choices}. Name one.")
-    return found[0]
-
-
-def _named(module: Module, text: str, near: Computation) -> list[Found]:
-    home, _, name = (part.removeprefix("%") for part in text.rpartition("/"))
-    searched = (module.computation(home),) if home else module.computations
-    if found := [(each, each[name]) for each in searched if name in each]:
-        return found
-    # A hint looks only at the last names of a long list, so the likeliest go there.
-    likely = searched if home else (*searched, near)
-    hint = did_you_mean(name, (i.name for each in likely for i in each.instructions))
-    message = f"{module.name} has no instruction named {text!r}.{hint}"
-    raise ExplorerError(message, Code.NOT_FOUND)
+    return nearest(module, found, near)
 
 
 def _equal_to(module: Module, wanted: Instruction) -> list[Found]:

@@ -112,7 +112,10 @@ class Ledger:
             "Counted once, since the trip count is unknown": self.unknown_loops,
             "The FLOPs are unknown, and left out, for": self.unknown_ops,
         }
-        return tuple(f"{text}: {some(names, 4)}." for text, names in found.items() if names)
+        warnings = [f"{text}: {some(names, 4)}." for text, names in found.items() if names]
+        if self.module.origin.incomplete:
+            warnings.insert(0, "Part of the module is missing, and its work is left out.")
+        return tuple(warnings)
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...hlo import Computation, Instruction, Shape
 from ...hlo.attributes import integers, unquote
+from ...hlo.instruction import custom_call_target
 from ...hlo.syntax import DimLabels, Window, WindowDimension
 
 
@@ -19,8 +20,9 @@ def _words(text: str) -> frozenset[str]:
 
 
 _TRANSCENDENTAL = _words(
-    "acos acosh asin asinh atan2 atanh cbrt cosh cosine erf exponential exponential-minus-one "
-    "log log-plus-one logistic power rsqrt sine sinh sqrt tan tanh rng rng-bit-generator"
+    "acos acosh asin asinh atan atan2 atanh cbrt cosh cosine erf exp2 exponential "
+    "exponential-minus-one log log2 log-plus-one logistic power rsqrt sine sinh sqrt tan tanh rng "
+    "rng-bit-generator"
 )
 _ONE_FOR_EACH_ELEMENT = _words(
     "abs add and bitcast-convert ceil clamp compare complex convert count-leading-zeros divide "
@@ -28,6 +30,15 @@ _ONE_FOR_EACH_ELEMENT = _words(
     "reduce-precision remainder round-nearest-afz round-nearest-even select shift-left "
     "shift-right-arithmetic shift-right-logical sign stochastic-convert subtract xor all-reduce "
     "all-reduce-start"
+)
+# They move data, or their arithmetic is that of a callee. Any op that is in no list is flagged.
+_NO_FLOPS_OF_THEIR_OWN = _words(
+    "all-gather all-gather-start all-to-all broadcast collective-broadcast collective-permute "
+    "collective-permute-start concatenate copy copy-start dynamic-reshape dynamic-slice "
+    "dynamic-update-slice fusion gather get-dimension-size infeed iota map outfeed pad "
+    "partition-id ragged-all-to-all recv reduce reduce-scatter reduce-window replica-id reshape "
+    "reverse rng-get-and-update-state scatter select-and-scatter send set-dimension-size slice "
+    "transpose tuple"
 )
 _NO_TRAFFIC = _words(
     "parameter constant get-tuple-element bitcast domain after-all add-dependency opt-barrier"
@@ -56,10 +67,12 @@ def own_transcendentals(each: Instruction) -> int:
 
 
 def own_flops(each: Instruction) -> int | None:
-    """The FLOPs apart from those of callees. None for a custom call that we know nothing of."""
+    """The FLOPs without those of callees. None for an op or library call that we do not know."""
     opcode, shapes = each.opcode, [operand.shape for operand in each.operands]
     if opcode in _ONE_FOR_EACH_ELEMENT:
         return _elements(each.shape)
+    if opcode == "fma":
+        return 2 * _elements(each.shape)
     if opcode in ("dot", "scaled-dot", "ragged-dot"):
         size = each.shape.size
         for axis in range(len(integers(each.attributes.get("rhs_group_dims", "")))):
@@ -78,7 +91,14 @@ def own_flops(each: Instruction) -> int | None:
         return shapes[0].dimensions[-1] * shapes[0].size // 3
     if opcode == "sort":
         return shapes[0].size * max(shapes[0].size - 1, 0).bit_length()
-    return _library_flops(each, shapes) if opcode == "custom-call" else 0
+    if opcode == "custom-call":
+        return _library_flops(each, shapes)
+    is_known = opcode in _TRANSCENDENTAL or opcode in _NO_FLOPS_OF_THEIR_OWN or _is_free(opcode)
+    return 0 if is_known else None
+
+
+def _is_free(opcode: str) -> bool:
+    return opcode in _NO_TRAFFIC or opcode.endswith(("-done", "async-update"))
 
 
 def _product_flops(result_size: int, lhs: Shape, contracted: Iterable[int | str]) -> int:
@@ -86,7 +106,7 @@ def _product_flops(result_size: int, lhs: Shape, contracted: Iterable[int | str]
 
 
 def _library_flops(each: Instruction, shapes: list[Shape]) -> int | None:
-    target, result = unquote(each.attributes.get("custom_call_target", "")), _first(each.shape)
+    target, result = custom_call_target(each), _first(each.shape)
     if target.startswith("__cublas$"):
         config = backend_config(each)
         numbers = config.get("gemm_backend_config", config)["dot_dimension_numbers"]
@@ -149,7 +169,7 @@ def applications(each: Instruction, role: str) -> int:
 def own_bytes(each: Instruction) -> int:
     """The bytes that an instruction other than a fusion reads and writes."""
     opcode, size = each.opcode, each.shape.byte_size
-    if opcode in _NO_TRAFFIC or opcode.endswith(("-done", "async-update")):
+    if _is_free(opcode):
         return 0
     sizes = [operand.shape.byte_size for operand in each.operands]
     if opcode == "tuple":
@@ -161,7 +181,7 @@ def own_bytes(each: Instruction) -> int:
     if opcode == "scatter":
         middle = len(sizes) // 2
         return 3 * sum(sizes[middle + 1 :]) + sum(sizes[middle : middle + 1])
-    if opcode == "custom-call" and "__cu" in each.attribute_text and each.shape.is_tuple:
+    if custom_call_target(each).startswith("__cu") and each.shape.is_tuple:
         size = _first(each.shape).byte_size  # The rest is scratch space.
     return size + sum(sizes)
 

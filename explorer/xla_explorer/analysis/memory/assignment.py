@@ -48,7 +48,8 @@ def read_assignment(dump: Dump, module: Module) -> Assignment:
         assignment = _read_proto(report.read(), module)
     if not assignment.allocations:
         raise ExplorerError(
-            "The dump holds no buffer assignment for this module, so its memory is unknown.",
+            "There is no buffer assignment for this module, so its memory is unknown. XLA writes "
+            "one into the dump folder, beside the optimized module.",
             Code.FAILED_PRECONDITION,
         )
     return assignment

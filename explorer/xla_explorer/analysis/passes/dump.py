@@ -53,7 +53,7 @@ class Stored:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    stored: Stored
+    content: Stored | Module
     instruction_count: int
 
 
@@ -91,6 +91,12 @@ class Dump:
 
     def report(self, ending: str) -> Stored | None:
         return next((each for name, each in self.reports.items() if name.endswith(ending)), None)
+
+
+def lone_module(optimized: Module, gap: str) -> Dump:
+    """Like a folder that holds only the optimized module."""
+    state = State(optimized, optimized.instruction_count)
+    return Dump(state, [], has_start=False, gaps=(gap,), has_every_pass=False, names=frozenset())
 
 
 def read_and_keep(folder: Path) -> Dump:

@@ -16,9 +16,11 @@ _in_use: weakref.WeakValueDictionary[State, Module] = weakref.WeakValueDictionar
 @functools.lru_cache(maxsize=4)
 def module_of(state: State) -> Module:
     """Parsed on demand. It is the same object for as long as anyone holds it."""
+    if isinstance(state.content, Module):
+        return state.content
     module = _in_use.get(state)
     if module is None:
-        module = _in_use[state] = state.stored.load()
+        module = _in_use[state] = state.content.load()
     return module
 
 

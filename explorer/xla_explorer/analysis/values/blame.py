@@ -95,13 +95,21 @@ class Blame:
         self._order = itertools.count()
 
     def _born(
-        self, path: Path, op: Op, kind: Kind, cause: Cause, array: Array, at: Array, **more: Any
+        self,
+        path: Path,
+        op: Op,
+        kind: Kind,
+        cause: Cause,
+        array: Array,
+        at: Array,
+        operands: Sequence[Array] = (),
+        dormant: bool = False,
     ) -> Sources:
+        """Note a birth at the elements `at`. Only an elementwise op has `operands` to show."""
         index = tuple(map(int, np.unravel_index(int(at.argmax()), at.shape)))
-        operands = more.pop("operands", ())
         elements = tuple(each[index] if each.ndim else each[()] for each in operands)
         name, order, count = op.instruction.name, next(self._order), int(np.count_nonzero(at))
-        birth = Birth(order, path, name, kind, cause, index, count, array[index], elements, **more)
+        birth = Birth(order, path, name, kind, cause, index, count, array[index], elements, dormant)
         if not birth.dormant:
             self._first.setdefault(birth.site, birth)
         return {birth.site: birth}
@@ -136,7 +144,9 @@ class Blame:
         reached: list[tuple[Mark, Array, Array]] = []
         for index, mark in enumerate(marks):
             if mark is not None and (own := _flags(operands[index])) is not None:
-                by_nan, by_inf = (reach(op.instruction, operands, index, each) for each in own)
+                by_nan, by_inf = (
+                    reach(op.instruction, operands, index, each, array.ndim) for each in own
+                )
                 reached.append((mark, by_nan, by_inf))
         new_nan, new_inf = nan, inf
         for _, by_nan, by_inf in reached:
@@ -169,17 +179,21 @@ class Blame:
     def carried(
         self, path: Path, loop: Op, array: Array, own: Mark | None, state: Sequence[Mark | None]
     ) -> Mark | None:
-        """Judge part of a loop's state after iterations that were not watched one by one."""
+        """Judge part of a loop's state after iterations that were not watched one by one.
+
+        `own` is the latest mark that this part was seen with, and `state` has those of all parts.
+        """
         if (flags := _flags(array)) is None:
             return None
         nan, inf = flags
         marks = [each for each in state if each is not None]
-        if not marks:  # XLA rounded differently from the iterations that were watched.
-            kind: Kind = "nan" if nan.any() else "inf"
-            sources = self._born(path, loop, kind, "computed", array, nan if nan.any() else inf)
-            return Mark(sources, sources)
         nans = own.nan if own and own.nan else _merged(each.nan for each in marks)
         infs = own.inf if own else _merged(each.inf for each in marks)
+        # Where nothing explains it, XLA rounded differently from the iterations that were watched.
+        if nan.any() and not nans:
+            nans = self._born(path, loop, "nan", "computed", array, nan)
+        if inf.any() and not marks:
+            infs = self._born(path, loop, "inf", "computed", array, inf)
         return Mark(nans if nan.any() else {}, infs if inf.any() else {})
 
     def verdict(self, result: Iterable[Mark | None]) -> list[tuple[Birth, bool]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .blame import Mark
 from .machine import Value
 from .monitor import COUNTER, write_monitor
 from .places import Path, Step, callees_of
@@ -87,7 +88,7 @@ class Loop:
     def _hurry(
         self, state: list[Value], start: int, stop: float
     ) -> tuple[int, list[Value], set[int]]:
-        """Run inside XLA. Also gives the iterations in which something non-finite appeared."""
+        """Run inside XLA. Also gives the iterations in which a NaN or an inf appeared or arose."""
         runner, machine = self._runner, self._runner.machine
         write = partial(write_monitor, runner.module, runner.plan, self._op)
         shapes = machine.compile(self, write, fused=True).parameters
@@ -100,12 +101,16 @@ class Loop:
             goal, began = int(min(stop, iteration + stride)), time.monotonic()
             counters = [machine.put(np.array(x, np.int64), COUNTER) for x in (iteration, goal)]
             outputs = machine.launch(self, [*state, *counters, *tables], shapes)
-            state, iteration, tables = outputs[:-5], int(outputs[-5].read()), outputs[-3:]
+            state, (reached, _, *tables) = outputs[: len(state)], outputs[len(state) :]
+            iteration = int(reached.read())
             if iteration < goal:
                 break
             if time.monotonic() - began < _LAUNCH_SECONDS or stride < 1024:
                 stride *= 4
-        notable = {int(each) for value in tables[:2] for each in np.unique(value.read())} - {-1}
+        first, latest, _ = tables
+        notable = {int(each) for value in (first, latest) for each in np.unique(value.read())} - {
+            -1
+        }
         return iteration, state, notable
 
     def _explain(
@@ -118,18 +123,20 @@ class Loop:
         final: list[Value],
     ) -> None:
         """Go over the notable iterations from Python, and mark `final` with what they show."""
-        known, iteration = state, start
+        marks, iteration = [value.mark for value in state], start
         for goal in sorted(notable | {end - 1}) if notable else ():
             if goal > iteration:
                 iteration, state, _ = self._hurry(state, iteration, goal)
-                self._carry_marks(path, known, state)
+                self._carry(path, marks, state)
             self._test(path, goal, state)
-            known = self._step(path, goal, state)
-        self._carry_marks(path, known, final)
+            # A part that is finite now keeps its mark, as the cause may recur between two goals.
+            after = self._step(path, goal, state)
+            marks = [value.mark or mark for value, mark in zip(after, marks, strict=True)]
+        self._carry(path, marks, final)
         self._test(path, end, final)
 
-    def _carry_marks(self, path: Path, known: Sequence[Value], state: Sequence[Value]) -> None:
-        blame, marks = self._runner.blame, [value.mark for value in known]
+    def _carry(self, path: Path, marks: Sequence[Mark | None], state: Sequence[Value]) -> None:
+        blame = self._runner.blame
         assert blame is not None
         for value, own in zip(state, marks, strict=True):
             value.mark = blame.carried(path, self._op, value.read(), own, marks)

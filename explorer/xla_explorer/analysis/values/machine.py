@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
-import hashlib
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +12,7 @@ import numpy as np
 
 from ... import progress
 from ...engine import Program
+from ...engine.preparation import bounded
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
 from .blame import Mark
@@ -21,6 +20,7 @@ from .statistics import Array
 from .writer import Written
 
 _REPORT_SECONDS = 0.25
+_DISABLE = "xla_disable_hlo_passes"
 
 
 @dataclass(eq=False, slots=True)
@@ -31,10 +31,8 @@ class Value:
     mark: Mark | None = None
 
     def read(self) -> Array:
-        array = np.asarray(self.buffers[0])
-        for axis, size in zip(self.shape.dynamic_dimensions, self.buffers[1:], strict=True):
-            array = array[(slice(None),) * axis + (slice(int(np.asarray(size))),)]
-        return array
+        arrays = [np.asarray(each) for each in self.buffers]
+        return arrays[0] if len(arrays) == 1 else np.asarray(bounded.cut(self.shape, arrays)[0])
 
 
 class Machine:
@@ -43,7 +41,7 @@ class Machine:
     def __init__(self, program: Program) -> None:
         from ...engine.worker_side import compiler, launcher
 
-        self._backend, self._runtime = compiler, launcher
+        self._compiler, self._launcher = compiler, launcher
         self._program = program
         self._device = compiler.jax_devices(program.devices)[0]
         self._compiled: dict[object, tuple[Program, Any]] = {}
@@ -52,41 +50,27 @@ class Machine:
         """When to give up. Unlike a time-out, that does not end the worker."""
 
     def put(self, array: Array, shape: Shape) -> Value:
-        sizes = [np.int32(array.shape[axis]) for axis in shape.dynamic_dimensions]
-        if sizes:
-            padded = np.zeros(shape.dimensions, array.dtype)
-            padded[tuple(map(slice, array.shape))] = array
-            array = padded
-        return Value([self._backend.put(each, self._device) for each in (array, *sizes)], shape)
+        parts = bounded.pad([shape], [array])
+        return Value([self._compiler.put(each, self._device) for each in parts], shape)
 
     def compile(self, key: object, write: Callable[[], Written], fused: bool = False) -> Program:
         """Compile what `write` gives, unless that was done under this key before."""
         if key not in self._compiled:
-            text, parameters, result = write()
-            options = dict(self._program.options)
-            if not fused and self._program.devices[0].platform == "cpu":
+            program = self._program.with_text(*write())
+            if not fused and program.devices[0].platform == "cpu":
                 # Each op then rounds by itself, and ops that are alike share their machine code.
-                disabled = filter(None, [options.get("xla_disable_hlo_passes"), "fusion"])
-                options["xla_disable_hlo_passes"] = ",".join(disabled)
-            program = dataclasses.replace(
-                self._program,
-                text=text,
-                digest=hashlib.sha256(text.encode(errors="replace")).hexdigest(),
-                parameters=parameters,
-                result=result,
-                options=options,
-            )
-            executable = self._backend.compile_program(program)
-            self._runtime.check_memory(program, executable)
-            # A launch searches the text for donated parameters, and ours have none.
-            self._compiled[key] = dataclasses.replace(program, text=""), executable
+                disabled = filter(None, [program.options.get(_DISABLE), "fusion"])
+                program = program.with_options({_DISABLE: ",".join(disabled)})
+            executable = self._compiler.compile_program(program)
+            self._launcher.check_memory(program, executable)
+            self._compiled[key] = program, executable
         return self._compiled[key][0]
 
     def launch(self, key: object, inputs: Sequence[Value], shapes: Sequence[Shape]) -> list[Value]:
         program, executable = self._compiled[key]
         buffers = [buffer for value in inputs for buffer in value.buffers]
         outputs = (
-            each[0] for each in self._runtime.launch(program, executable, buffers)[0] if each
+            each[0] for each in self._launcher.launch(program, executable, buffers)[0] if each
         )
         return [
             Value([next(outputs) for _ in range(1 + len(shape.dynamic_dimensions))], shape)

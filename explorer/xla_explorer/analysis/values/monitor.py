@@ -9,32 +9,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ...hlo import Module, Shape
-from .places import callees_of, numbers
+from .places import CONTROL, callees_of, numbers
 from .plan import Op, Plan
+from .probes import HELPERS, SIGNS, Probes, probed
 from .writer import PREFIX, Term, Writer, Written, write_module
 
 COUNTER = Shape("s64", ())
-_CODE = Shape("s32", ())
 _PRED = Shape("pred", ())
-# These pass along a buffer of which an iteration changes little. Checking a large one each time
-# would make a scan quadratic, and what is written into it is checked where it is computed.
-_PASS_BUFFERS_ALONG = frozenset({"dynamic-update-slice", "scatter", "while", "conditional"})
-_SMALL_BUFFER = 64
-_EITHER = f"""%{PREFIX}.or {{
-%a = s32[] parameter(0)
-%b = s32[] parameter(1)
-ROOT %c = s32[] or(%a, %b)
-}}
-"""
 
 
 def write_monitor(module: Module, plan_of: Callable[[str], Plan], loop: Op) -> Written:
     """A program from (state..., iteration, stop, first, latest, previous) to the same.
 
-    It goes round until the loop ends or `iteration` is `stop`. The last three are s64[3,n], with
-    a row each for NaN, inf and -inf and a column for each array watched: the first iteration
-    that had one (or -1), the latest that had one when the one before had not, and 1 where the
-    previous iteration had one.
+    It goes round until the loop ends or `iteration` is `stop`. The last three are tables of
+    s64, with a row for each of `SIGNS` and a column for each array that is probed: the first
+    iteration that showed the sign (or -1), the latest that did when the one before had not, and 1
+    where the previous iteration did.
     """
     return _Monitor(module, plan_of).write(loop)
 
@@ -43,17 +33,17 @@ class _Monitor:
     def __init__(self, module: Module, plan_of: Callable[[str], Plan]) -> None:
         self._module, self._plan_of = module, plan_of
         self._callees: set[str] = set()
-        self._helpers = [_EITHER]
+        self._helpers = list(HELPERS)
 
     def write(self, loop: Op) -> Written:
         condition, body = map(self._plan_of, callees_of(loop.instruction))
-        table = Shape("s64", (3, self._width(condition) + self._width(body) + 1))
+        table = Shape("s64", (len(SIGNS), self._width(condition) + self._width(body) + 1))
         shapes = [*(body.shapes[n] for n in body.inputs), COUNTER, COUNTER, table, table, table]
         flags = table.with_element_type("pred")
 
         w, (*state, iteration, stop, _, _, _) = self._open(shapes)
         before_stop = w.add("compare", _PRED, [iteration, stop], "direction=LT")
-        goes_on = w.add("and", _PRED, [self._inline(w, condition, state, [])[0], before_stop])
+        goes_on = w.add("and", _PRED, [self._inline(w, condition, state)[0], before_stop])
         test = self._close(w, goes_on)
 
         w, (*state, iteration, stop, first, latest, previous) = self._open(shapes)
@@ -85,33 +75,33 @@ class _Monitor:
         self._helpers.append(w.text(name, root))
         return name
 
-    def _watched(self, plan: Plan, op: Op) -> list[int]:
-        limit = _SMALL_BUFFER if op.instruction.opcode in _PASS_BUFFERS_ALONG else float("inf")
-        shapes = ((number, plan.shapes[number]) for number in op.outputs)
-        return [n for n, s in shapes if s.kind in ("float", "complex") and 0 < s.size <= limit]
-
     def _inner_width(self, op: Op) -> int:
         """The codes that a loop or a conditional returns. One is spare, so that none is empty."""
         return 1 + sum(self._width(self._plan_of(name)) for name in callees_of(op.instruction))
 
     def _width(self, plan: Plan) -> int:
-        inner = (op for op in plan.ops if op.instruction.opcode in ("while", "conditional"))
-        own = sum(len(self._watched(plan, op)) for op in plan.ops)
+        inner = (op for op in plan.ops if op.instruction.opcode in CONTROL)
+        own = sum(len(probed(self._module, plan, op)) for op in plan.ops)
         return own + sum(map(self._inner_width, inner))
 
-    def _inline(self, w: Writer, plan: Plan, inputs: list[Term], codes: list[Term]) -> list[Term]:
-        """Write the plan's ops, append their codes to `codes`, and return its results."""
+    def _inline(
+        self, w: Writer, plan: Plan, inputs: list[Term], codes: list[Term] | None = None
+    ) -> list[Term]:
+        """Write the plan's ops, append their codes to any `codes`, and return its results."""
         terms = dict(zip(plan.inputs, inputs, strict=True))
-        for op in (*plan.constants, *plan.ops):
-            write = {"while": self._loop, "conditional": self._branches}.get(op.instruction.opcode)
-            if write is None:
+        probes = Probes(self._module, plan, w, terms)
+        for op in plan.constants:
+            w.op(op, terms)
+        for op in plan.ops:
+            if codes is None or op.instruction.opcode not in CONTROL:
                 w.op(op, terms)
             else:
-                *results, inner = w.unpack(write(w, op, terms))
+                write = self._loop if op.instruction.opcode == "while" else self._branches
+                *results, inner = write(w, op, terms)
                 terms.update(zip(op.outputs, results, strict=True))
                 codes.append(inner)
-            if op.instruction.opcode != "constant":
-                codes += [_code(w, terms[number]) for number in self._watched(plan, op)]
+            if codes is not None:
+                codes += probes.codes(op)
         return [terms[number] for number in plan.outputs]
 
     def _iteration(
@@ -121,19 +111,28 @@ class _Monitor:
         self._inline(w, condition, state, codes)
         return self._inline(w, body, state, codes), _joined(w, codes)
 
-    def _loop(self, outer: Writer, op: Op, terms: dict[int, Term]) -> Term:
+    def _loop(self, outer: Writer, op: Op, terms: dict[int, Term]) -> list[Term]:
+        """An inner loop's results, followed by the codes of all its iterations together."""
         condition, body = map(self._plan_of, callees_of(op.instruction))
         start = outer.pack(
             [*(terms[n] for n in op.inputs), _no_codes(outer, self._inner_width(op))]
         )
         w, (*state, _) = self._open(start.shape.tuple_shapes)
-        test = self._close(w, self._inline(w, condition, state, [])[0])
+        test = self._close(w, self._inline(w, condition, state)[0])
         w, (*state, so_far) = self._open(start.shape.tuple_shapes)
         state, codes = self._iteration(w, condition, body, state)
         step = self._close(w, w.pack([*state, w.add("or", codes.shape, [so_far, codes])]))
-        return outer.add("while", start.shape, [start], f"condition={test}, body={step}")
+        end = outer.add("while", start.shape, [start], f"condition={test}, body={step}")
+        *state, so_far = outer.unpack(end)
+        # The test that ends the loop belongs to no iteration, and a NaN is often why it fails.
+        last = [_no_codes(outer, 1)]
+        self._inline(outer, condition, state, last)
+        if width := self._width(body):
+            last.append(_no_codes(outer, width))
+        return [*state, outer.add("or", so_far.shape, [so_far, _joined(outer, last)])]
 
-    def _branches(self, outer: Writer, op: Op, terms: dict[int, Term]) -> Term:
+    def _branches(self, outer: Writer, op: Op, terms: dict[int, Term]) -> list[Term]:
+        """A conditional's results, followed by codes with a part for each branch."""
         plans = [self._plan_of(name) for name in callees_of(op.instruction)]
         widths = [self._width(plan) for plan in plans]
         operands = [outer.pack([terms[n] for n in numbers(tree)]) for tree in op.operands[1:]]
@@ -150,7 +149,7 @@ class _Monitor:
         rest = f"branch_computations={{{', '.join(names)}}}"
         if choice.shape.kind == "pred":
             rest = f"true_computation={names[0]}, false_computation={names[1]}"
-        return outer.add("conditional", root.shape, [choice, *operands], rest)
+        return outer.unpack(outer.add("conditional", root.shape, [choice, *operands], rest))
 
 
 def _no_codes(w: Writer, count: int) -> Term:
@@ -160,21 +159,3 @@ def _no_codes(w: Writer, count: int) -> Term:
 def _joined(w: Writer, codes: list[Term]) -> Term:
     shape = Shape("s32", (sum(each.shape.size for each in codes),))
     return w.add("concatenate", shape, codes, "dimensions={0}")
-
-
-def _code(w: Writer, term: Term) -> Term:
-    """An s32[1] with bit 0 set if the array has a NaN, bit 1 for inf and bit 2 for -inf."""
-    wide = "f64" if term.shape.element_type in ("f64", "c128") else "f32"
-    real, codes, flags = map(term.shape.with_element_type, (wide, "s32", "pred"))
-    code = w.filled(codes, "0")
-    for opcode in ("real", "imag") if term.shape.kind == "complex" else ("convert",):
-        x = w.add(opcode, real, [term])
-        tests = (("NE", x), ("EQ", w.filled(real, "inf")), ("EQ", w.filled(real, "-inf")))
-        for bit, (direction, other) in enumerate(tests):
-            found = w.add("compare", flags, [x, other], f"direction={direction}")
-            code = w.add("select", codes, [found, w.filled(codes, str(1 << bit)), code])
-    if term.shape.rank:
-        axes = ",".join(map(str, range(term.shape.rank)))
-        rest = f"dimensions={{{axes}}}, to_apply=%{PREFIX}.or"
-        code = w.add("reduce", _CODE, [code, w.filled(_CODE, "0")], rest)
-    return w.add("reshape", Shape("s32", (1,)), [code])

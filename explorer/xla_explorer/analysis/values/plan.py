@@ -1,7 +1,7 @@
 """A computation as a flat list of ops on numbered arrays.
 
-Calls are inlined, tuples taken apart, and an op that repeats an earlier one shares its arrays,
-which undoes the copies that fusion makes. Loops and conditionals stay whole.
+Calls are inlined, tuples taken apart, and the copies that fusion makes of an op share its arrays.
+Loops and conditionals stay whole.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from functools import cached_property
 
 from ...errors import Code, ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
+from ...hlo.instruction import custom_call_target
 from .places import CONTROL, Path, Step, Tree, callees_of, numbers
 
 # All the arrays of a segment exist at once, so this bounds what tracing adds to a program's memory.
@@ -19,7 +20,8 @@ SEGMENT_BYTES = 256 << 20
 _SEGMENT_OPS = 2000
 _MOST_INLINED = 2_000_000
 _SAME_VALUE = frozenset({"copy", "opt-barrier", "add-dependency", "domain"})
-_ANNOTATIONS = frozenset({'"Sharding"', '"xla.sdy.FuncResultSharding"', '"LayoutConstraint"'})
+_NEVER_BLAMED = frozenset({"constant", "broadcast", "iota"})
+_ANNOTATIONS = frozenset({"Sharding", "xla.sdy.FuncResultSharding", "LayoutConstraint"})
 _NO_EFFECT_ON_VALUES = frozenset({"metadata", "sharding", "control-predecessors", "origin"})
 
 
@@ -81,9 +83,8 @@ def unrepeatable_computations(module: Module) -> frozenset[str]:
 
 def _is_unrepeatable(instruction: Instruction, callees: frozenset[str] | set[str]) -> bool:
     if instruction.opcode == "custom-call":
-        given = instruction.attributes
-        calls_python = "callback" in given.get("custom_call_target", "")
-        if calls_python or given.get("custom_call_has_side_effect") == "true":
+        calls_python = "callback" in custom_call_target(instruction)
+        if calls_python or instruction.attributes.get("custom_call_has_side_effect") == "true":
             return True
     if instruction.opcode in ("rng", "rng-get-and-update-state"):
         return True
@@ -98,7 +99,7 @@ class Plan:
         self.scopes: list[Scope] = [Scope()]
         self.constants: list[Op] = []
         self.ops: list[Op] = []
-        self._known: dict[object, Tree] = {}
+        self._known: dict[object, Op] = {}
         computation = module.computation(name)
         self.parameters = [
             Op(each, "", 0, (), self._number(each.shape)) for each in computation.parameters
@@ -172,21 +173,24 @@ class Plan:
         if opcode == "get-tuple-element":
             assert isinstance(operands[0], tuple)
             return operands[0][int(given["index"])]
-        if opcode in _SAME_VALUE or given.get("custom_call_target") in _ANNOTATIONS:
+        if opcode in _SAME_VALUE or custom_call_target(instruction) in _ANNOTATIONS:
             return operands[0] if len(operands) == 1 or opcode in _SAME_VALUE else operands
         attributes = ", ".join(
             f"{k}={v}" for k, v in given.items() if k not in _NO_EFFECT_ON_VALUES
         )
         repeatable = not _is_unrepeatable(instruction, self._unrepeatable)
-        key = (opcode, instruction.shape, operands, attributes, instruction.payload)
-        if key in self._known:
-            return self._known[key]
+        # An op that was written twice is judged twice, since only one may reach the result.
+        is_anonymous = opcode in _NEVER_BLAMED
+        written_at = None if is_anonymous else given.get("metadata")
+        key = (opcode, instruction.shape, operands, attributes, instruction.payload, written_at)
+        if (twin := self._known.get(key)) and (is_anonymous or twin.scope != scope):
+            return twin.result
         op = Op(
             instruction, attributes, scope, operands, self._number(instruction.shape), repeatable
         )
         (self.constants if opcode == "constant" else self.ops).append(op)
         if repeatable and opcode not in CONTROL:
-            self._known[key] = op.result
+            self._known[key] = op
         return op.result
 
     def _cut(self) -> list[Segment]:

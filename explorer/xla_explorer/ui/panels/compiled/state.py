@@ -100,7 +100,7 @@ class CompileState:
                 replicas=options.replicas,
                 partitions=options.partitions,
             )
-            return run, 0
+            return run, 0 if run.device else run.history.last
 
         def done(outcome: tuple[CompileRun, int | None]) -> None:
             self.run, self._own_stage = outcome
