@@ -71,6 +71,30 @@ def test_the_definitions_of_locations_are_metadata():
     assert " sine(" in line
 
 
+def test_the_tables_of_source_lines_are_metadata():
+    remote = Remote(jax.jit(lambda x: jax.numpy.sin(x)).lower(1.0).compile().as_text())
+    assert "FileNames" in remote.widget.module.to_text()
+    root = remote.widget.module.entry.root
+    for metadata in (False, True):
+        remote.call("hlo", "set_option", name="metadata", on=metadata)
+        rows = remote.call("hlo", "lines", language="hlo", start=0, stop=10_000)
+        assert ("FileNames" in rows) == metadata
+        remote.widget.select(None)
+        remote.call("hlo", "choose", language="hlo", line=len(rows) - 2)
+        assert remote.widget.selected is root
+        assert marked(remote, "hlo") == [rows[-2]]
+
+
+def test_the_inspector_lists_no_callers_beyond_a_cell():
+    namespace = {"jax": jax}
+    exec("def f(x):\n    return jax.lax.sin(x)\nlowered = jax.jit(f).lower(1.0)", namespace)
+    remote = Remote(namespace["lowered"])
+    remote.widget.select(remote.widget.module.entry.root)
+    sections = remote.panel("inspect")["sections"]
+    facts = next(each["facts"] for each in sections if each.get("title") == "Source")
+    assert [value[0]["text"] for _, value in facts[1:]] == ["<string>:2, in f", "<string>:3"]
+
+
 def test_a_path_into_another_computation_says_why_there_is_none():
     remote = Remote(FUSED)
     remote.shell("start_path", name="gap")

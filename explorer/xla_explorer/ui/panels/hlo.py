@@ -17,28 +17,57 @@ _LOCATION = re.compile(r" loc\((?:#\w+|unknown|\"(?:[^\"\\]|\\.)*+\")\)")
 _LOCATION_ALIAS = re.compile(r"#\w+ = loc\(")
 
 
-class _Texts:
-    """One module's lines, and how they point at its instructions."""
+class _Pane:
+    """The rows that show a text. Without metadata, lines that hold nothing else have no row."""
 
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(
+        self, lines: Sequence[str], shown: Sequence[int], clutter: re.Pattern[str] | None
+    ) -> None:
+        self._lines, self._clutter = lines, clutter
+        self.line_at = shown
+
+    def row_of(self, line: int) -> int:
+        return bisect.bisect_left(self.line_at, line)
+
+    def rows(self, start: int, stop: int) -> list[str]:
+        lines = (self._lines[at] for at in self.line_at[start:stop])
+        return [_cut(self._clutter.sub("", line) if self._clutter else line) for line in lines]
+
+
+class _Texts:
+    """One module's two panes, and how their lines point at its instructions."""
+
+    def __init__(self, module: Module, metadata: bool) -> None:
+        self.module, self.metadata = module, metadata
 
     @cached_property
-    def mlir(self) -> list[str]:
+    def hlo(self) -> _Pane:
+        listing = self.module.listing
+        if self.metadata:
+            return _Pane(listing.lines, range(len(listing.lines)), None)
+        # The tables of source lines lie between the header and the first computation.
+        first = min(listing.line_of.values())
+        return _Pane(listing.lines, [0, *range(first - 1, len(listing.lines))], _METADATA)
+
+    @cached_property
+    def mlir(self) -> _Pane:
+        lines = self._mlir_lines
+        if self.metadata:
+            return _Pane(lines, range(len(lines)), None)
+        code = [at for at, line in enumerate(lines) if not _LOCATION_ALIAS.match(line)]
+        return _Pane(lines, code, _LOCATION)
+
+    @cached_property
+    def _mlir_lines(self) -> list[str]:
         return (self.module.origin.stablehlo or "").removesuffix("\n").split("\n")
 
     @cached_property
-    def mlir_code(self) -> list[int]:
-        """The numbers of the lines that are more than the definition of a location."""
-        return [at for at, line in enumerate(self.mlir) if not _LOCATION_ALIAS.match(line)]
-
-    @cached_property
-    def at_line(self) -> dict[int, tuple[str, str | None]]:
+    def place_at(self) -> dict[int, tuple[str, str | None]]:
         return {line: place for place, line in self.module.listing.line_of.items()}
 
     @cached_property
     def links(self) -> MlirLinks:
-        return MlirLinks(self.module, self.mlir)
+        return MlirLinks(self.module, self._mlir_lines)
 
 
 class HloPanel(Panel):
@@ -53,44 +82,32 @@ class HloPanel(Panel):
 
     @property
     def _current(self) -> _Texts:
-        module = self.bench.require_shown()
-        if self._texts is None or self._texts.module is not module:
-            self._texts = _Texts(module)
+        module, texts = self.bench.require_shown(), self._texts
+        if texts is None or texts.module is not module or texts.metadata != self._metadata:
+            self._texts = texts = _Texts(module, self._metadata)
             self._revision += 1
-        return self._texts
-
-    @property
-    def _mlir_rows(self) -> Sequence[int]:
-        """The line of the StableHLO that each row of its pane shows."""
-        texts = self._current
-        return range(len(texts.mlir)) if self._metadata else texts.mlir_code
+        return texts
 
     def data(self) -> Json:
-        texts = self._current
-        module, key = texts.module, [self._revision, self._metadata]
-        selection = self.bench.selection
-        line_of = module.listing.line_of
-        marked = [line_of[selection[0].name, selection[1].name]] if selection else []
-        heading = line_of[self.bench.computation_shown.name, None]
-        here = selection is not None and selection[0] is self.bench.computation_shown
+        texts, selection, shown = self._current, self.bench.selection, self.bench.computation_shown
+        module, line_of = texts.module, texts.module.listing.line_of
+        place = (selection[0].name, selection[1].name) if selection else None
+        revealed = place if place and place[0] == shown.name else (shown.name, None)
         state: Json = {
-            "hlo": {
-                "key": str(key),
-                "count": len(module.listing.lines),
-                "marked": marked,
-                "reveal": marked[0] if here else heading,
-            },
+            "hlo": self._describe(texts.hlo, [line_of[place]] if place else [])
+            | {"reveal": texts.hlo.row_of(line_of[revealed])},
             "metadata": self._metadata,
             "stablehlo": self._stablehlo,
             "has_stablehlo": module.origin.stablehlo is not None,
         }
         if self._stablehlo and module.origin.stablehlo:
-            place = (selection[0].name, selection[1].name) if selection else None
             lines = texts.links.lines_of.get(place, []) if place else []
-            rows = self._mlir_rows
-            marked = [bisect.bisect_left(rows, line) for line in lines]
-            state["mlir"] = {"key": str(key), "count": len(rows), "marked": marked}
+            state["mlir"] = self._describe(texts.mlir, lines)
         return state
+
+    def _describe(self, pane: _Pane, marked_lines: list[int]) -> Json:
+        marked = [pane.row_of(line) for line in marked_lines]
+        return {"key": self._revision, "count": len(pane.line_at), "marked": marked}
 
     @action
     def set_option(self, name: str, on: bool) -> None:
@@ -101,15 +118,7 @@ class HloPanel(Panel):
 
     @action
     def lines(self, language: str, start: int, stop: int) -> list[str]:
-        texts = self._current
-        if language == "mlir":
-            lines: Sequence[str] = [texts.mlir[at] for at in self._mlir_rows[start:stop]]
-        else:
-            lines = texts.module.listing.lines[start:stop]
-        if not self._metadata:
-            clutter = _LOCATION if language == "mlir" else _METADATA
-            lines = [clutter.sub("", line) for line in lines]
-        return [_cut(line) for line in lines]
+        return (self._current.mlir if language == "mlir" else self._current.hlo).rows(start, stop)
 
     @action
     def text(self, language: str) -> str:
@@ -118,12 +127,12 @@ class HloPanel(Panel):
 
     @action
     def choose(self, language: str, line: int) -> None:
+        """A click on a row."""
         texts = self._current
-        if language == "hlo" and line in texts.at_line:
-            computation, name = texts.at_line[line]
-            self.bench.go_to(computation)
-            self.bench.select(computation, name)
-        elif language == "mlir" and (places := texts.links.places_at.get(self._mlir_rows[line])):
+        if language == "hlo" and (place := texts.place_at.get(texts.hlo.line_at[line])):
+            self.bench.go_to(place[0])
+            self.bench.select(*place)
+        elif language == "mlir" and (places := texts.links.places_at.get(texts.mlir.line_at[line])):
             shown = self.bench.computation_shown.name
             self.bench.select(*next((p for p in reversed(places) if p[0] == shown), places[-1]))
 

@@ -172,6 +172,9 @@ class InspectPanel(Panel):
     def _source(self, instruction: Instruction) -> Section:
         # XLA appends a loop's or a call's own callers to the instructions in it, which have them.
         stack = [*dict.fromkeys(self.bench.require_shown().source_stack(instruction))]
+        # What lies beyond a cell or a script is the machinery that runs it.
+        outermost = next((at for at, each in enumerate(stack) if each.function == "<module>"), None)
+        stack = stack if outermost is None else stack[: outermost + 1]
         op_name = instruction.metadata.get("op_name")
         facts: list[tuple[str, str | list[Json]]] = [("op_name", _cut(op_name))] if op_name else []
         for depth, frame in enumerate(stack[:_MOST_FRAMES]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..panel import Json, Panel, action
 from ..run_result import describe_result, device_label
 
 _COLLECTIVES = ("all-", "collective-", "reduce-scatter", "replica-id", "partition-id")
+_TILED = re.compile(r"devices=\[|\{'\w")  # By device numbers, or by the axes of a mesh.
 _MOST_PARAMETERS = 60
 _MOST_TYPED_ELEMENTS = 256
 
@@ -170,7 +172,7 @@ def _counts_that_matter(module: Module) -> dict[str, int]:
     if any(each.opcode.startswith(_COLLECTIVES) for each in every):
         counts["replicas"] = replicas
     # jax calls every random key replicated, so only a tiled sharding is a reason to offer these.
-    if partitions > 1 or any("devices=[" in each.attribute_text for each in every):
+    if partitions > 1 or any(_TILED.search(each.attribute_text) for each in every):
         counts["partitions"] = partitions
     return counts
 
