@@ -139,8 +139,15 @@ def test_stablehlo_with_tuples_and_layouts():
 
 def test_bounded_sizes():
     text = hlo("x = f32[<=4,<=5] parameter(0); r = f32[<=5,<=4] transpose(x), dimensions={1,0}")
-    # The optimised module has the dynamic padder's custom calls.
-    for source in (text, xe.compile(text).optimized):
+    padded = hlo(
+        """x = f32[<=4,<=5] parameter(0)
+        p = (f32[4,5], s32[], s32[]) custom-call(x), custom_call_target="PadToStatic"
+        full = f32[4,5] get-tuple-element(p), index=0
+        rows = s32[] get-tuple-element(p), index=1; columns = s32[] get-tuple-element(p), index=2
+        t = f32[5,4] transpose(full), dimensions={1,0}
+        r = f32[<=5,<=4] custom-call(t, columns, rows), custom_call_target="SliceToDynamic" """
+    )
+    for source in (text, padded):
         assert xe.run(source, [[1, 2, 3], [4, 5, 6]]).tolist() == [[1, 4], [2, 5], [3, 6]]
     with refused("Unimplemented", "one replica"):
         xe.run(text.replace("HloModule m", "HloModule m, replica_count=2"), [[1]])

@@ -133,6 +133,9 @@ def test_partitions_with_uneven_tiles():
     assert xe.run(SHARDED, ROWS)[1] == 66
     with refused("InvalidArgument", "sharding over 4 devices, and partitions=3"):
         xe.run(SHARDED, ROWS, partitions=3)
+    on_a_mesh = hlo("x = f32[4] parameter(0), sharding={mesh['a'=2,'b'=2], [{'a'}]}")
+    with refused("InvalidArgument", "sharding over 4 devices, and partitions=2"):
+        xe.run(on_a_mesh, ROWS[0], partitions=2)
 
 
 def test_replicas_of_partitions():

@@ -274,3 +274,14 @@ def test_no_mhlo_reaches_the_compiler(text):
     """A GPU's compiler refuses it, though the CPU's does not."""
     dialects = engine.call(in_worker.dialects_compiled, engine.prepare(xe.load(text)))
     assert "stablehlo" in dialects and dialects <= {"builtin", "func", "stablehlo", "chlo"}
+
+
+def test_opcodes_that_only_a_newer_jax_knows():
+    text = hlo(
+        """x = f32[2] parameter(0); square = f32[2] parameter(1); error = f32[2] fma(x, x, square)
+        two = f32[2] parameter(2); power = f32[2] exp2(two); back = f32[2] log2(power)
+        r = tuple(error, power, back)"""
+    )
+    error, power, back = xe.run(text, [1 + 2**-20, 3], [-1 - 2**-19, -9], [3, -1])
+    assert error.tolist() == [2**-40, 0]  # The product is not rounded.
+    np.testing.assert_allclose([power, back], [[8, 0.5], [3, -1]], rtol=1e-6)

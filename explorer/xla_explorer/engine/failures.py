@@ -40,7 +40,11 @@ def as_explorer_error(error: Exception) -> ExplorerError:
         return error
     text = str(error).strip().removeprefix("Unable to parse module assembly:\n")
     if missing := _MISSING_TARGET.search(text):
-        return MissingTargetError(missing[1] or missing[2])
+        target = missing[1] or missing[2]
+        if target in ("PadToStatic", "SliceToDynamic"):  # The compiler added these itself.
+            message = "This jax cannot compile bounded sizes as they stand for this device."
+            return ExplorerError(f"{message} xe.run passes them separately.", Code.UNIMPLEMENTED)
+        return MissingTargetError(target)
     if unknown := _NO_STABLEHLO_FORM.search(text):
         message = (
             f"The op of {unknown[1]} has no StableHLO form in this jax, so it cannot be compiled."

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...errors import Code, ExplorerError
 from ...hlo import Computation, Instruction, Module
 from ...hlo.element_types import ELEMENT_TYPES
+from ...hlo.instruction import custom_call_target
 from ...hlo.literals import is_elided
 from ..program import label_of
 
@@ -110,7 +111,7 @@ def _check_values(instruction: Instruction, computation: Computation) -> None:
     if opcode == "constant" and is_elided(instruction):
         message = f"The constant {where} was printed as {{...}}, without its values. {_FULL_DUMP}"
         raise ExplorerError(message, Code.FAILED_PRECONDITION)
-    if opcode == "custom-call" and instruction.attributes.get("custom_call_target", '""') == '""':
+    if opcode == "custom-call" and not custom_call_target(instruction):
         raise ExplorerError(
             f"custom-call {where} names no target, so it cannot run.", Code.NOT_FOUND
         )

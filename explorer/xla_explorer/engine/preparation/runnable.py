@@ -9,7 +9,7 @@ from functools import partial
 from ...hlo import Computation, Instruction, Module
 from ...hlo.attributes import join_attributes
 from ...hlo.complex_constants import split_complex_nans
-from ..rewrites import gaps, mixed_precision, optimized
+from ..rewrites import gaps, mixed_precision, newer_ops, optimized
 from ..rewrites.editor import Editor, Rule, rewrite
 from .linking import link
 from .refusals import check_runnable
@@ -45,7 +45,7 @@ def make_runnable(module: Module) -> Module:
     rules: list[Rule] = [optimized.undo_back_end]
     if scheduled:
         rules += [optimized.drop_bookkeeping, partial(mixed_precision.separate, plain)]
-    for rule in (*rules, optimized.drop_layouts, gaps.fill_gaps):
+    for rule in (*rules, optimized.drop_layouts, gaps.fill_gaps, newer_ops.spell_out):
         plain = rewrite(plain, rule)
     return split_complex_nans(plain)
 

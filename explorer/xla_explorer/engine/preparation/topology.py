@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
 import re
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from ...errors import ExplorerError
 from ...hlo import Instruction, Module
 from ...hlo.attributes import integers
+from ...hlo.meshes import without_meshes
 from ..rewrites.editor import Editor, braces, rewrite, without
 from .refusals import reachable
 
@@ -77,7 +79,10 @@ def needs_of(module: Module) -> Needs:
 
 
 def _device_counts(instruction: Instruction) -> set[int]:
-    grids = re.findall(r"devices=\[([\d,]+)\]", instruction.attributes.get("sharding", ""))
+    sharding = instruction.attributes.get("sharding", "")
+    with contextlib.suppress(LookupError, ValueError):  # XLA will say what is wrong with it.
+        sharding = without_meshes(sharding)
+    grids = re.findall(r"devices=\[([\d,]+)\]", sharding)
     return {math.prod(integers(grid)) for grid in grids} - {1}
 
 

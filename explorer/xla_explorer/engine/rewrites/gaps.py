@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from ...hlo import Instruction, Shape
-from ...hlo.attributes import unquote
 from ...hlo.element_types import element_type
+from ...hlo.instruction import custom_call_target
 from ...hlo.literals import Literal, format_literal, parse_literal
 from .editor import Editor, without
 
@@ -121,7 +121,7 @@ def _call(edit: Editor, instruction: Instruction) -> Instruction | None:
 
 
 def _custom_call(edit: Editor, instruction: Instruction) -> Instruction | None:
-    target = unquote(instruction.attributes.get("custom_call_target", ""))
+    target = custom_call_target(instruction)
     if target.startswith("check.expect_") and not instruction.shape.byte_size:
         return edit.filled(instruction.shape)
     if instruction.attributes.get("api_version") == "API_VERSION_UNSPECIFIED":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 
 from ...hlo import Instruction, Layout, Shape
-from ...hlo.attributes import unquote
+from ...hlo.instruction import custom_call_target
 from . import gpu_libraries
 from .bitcast import bitcast
 from .editor import Editor, without
@@ -73,7 +73,7 @@ def _start(edit: Editor, instruction: Instruction) -> Instruction:
 
 
 def _custom_call(edit: Editor, instruction: Instruction) -> Instruction | None:
-    target = unquote(instruction.attributes.get("custom_call_target", ""))
+    target = custom_call_target(instruction)
     operands = instruction.operands
     if target in _HINTS and operands and operands[0].shape.matches(instruction.shape):
         return operands[0]
