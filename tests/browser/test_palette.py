@@ -39,6 +39,20 @@ def test_a_form_explains_its_fields_and_keeps_the_faulty_one_in_sight(open_noteb
     assert notebook.value("c.version") == 7
 
 
+def test_a_maximum_takes_one_step_and_its_form_fills_a_narrow_cell(open_notebook):
+    notebook = open_notebook(SETUP)
+    w = notebook.widget()
+    w.root.evaluate("(element) => { element.style.width = '400px'; }")
+    w.open_form("reduce")
+    w.field("operand 0").select_option("3")
+    expect(w.field("init_value")).to_have_value("0")
+    w.field("to_apply").select_option(label="a new one: maximum")
+    expect(w.field("init_value")).to_have_value("-inf")
+    assert w.field("init_value").bounding_box()["width"] > 200
+    w.commit("f32[10]")
+    expect(w.find(".xe-request", has_text="-inf")).to_be_visible()
+
+
 def test_forms_start_from_valid_values_and_work_is_kept(open_notebook, lab):
     notebook = open_notebook(SETUP)
     w = notebook.widget()

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 import xla_explorer as xe
-from support.arrays import assert_same_bits
-from support.building import hlo_text, refused
+from support.arrays import assert_same_bits, awkward_values
+from support.building import binary, function, hlo_text, refused
 from support.needs import REPOSITORY
 from support.op_cases import CASES
 from xla_explorer.builder import forms
+from xla_explorer.builder.identities import identities_of
 from xla_explorer.builder.ops import OPS
 
 
@@ -68,6 +69,27 @@ def test_defaults_follow_what_has_been_typed():
 )
 def test_the_starter_loop_ends(state, start):
     xe.run(commit_defaults("while_", [state]), start, timeout=120)
+
+
+@pytest.mark.parametrize("element_type", ["pred", "s4", "u64", "f8e4m3fn", "bf16", "c64"])
+def test_an_identity_leaves_every_value_alone(element_type, c):
+    kind, values = xe.Shape(element_type, ()).kind, awkward_values(element_type)[::7]
+    with np.errstate(invalid="ignore"):
+        values = values[np.isfinite(values.astype("c16"))]
+    ops = ["add", "multiply"] + ["maximum", "minimum"] * (kind != "complex")
+    ops += ["and_", "or_", "xor"] * (kind not in ("float", "complex"))
+    x = c.parameter(0, xe.Shape.of(values))
+    starts = [identities_of(binary(op, element_type).get_versioned_handle()) for op in ops]
+    c.tuple([getattr(c, op)(x, start) for op, (start,) in zip(ops, starts, strict=True)])
+    for result in xe.run(c, values, device="cpu"):
+        # The CPU flushes subnormal numbers to zero.
+        np.testing.assert_allclose(result.astype("c16"), values.astype("c16"), 0, 1e-37)
+
+
+def test_no_identity_is_guessed_for_another_reducer():
+    bodies = [lambda c, a, b: a + a, lambda c, a, b: a + b * b, lambda c, a, b: c.tuple(a + b, a)]
+    for body in bodies:
+        assert identities_of(function(body, "f32[]", "f32[]").get_versioned_handle()) is None
 
 
 def test_typed_text_is_read_and_never_evaluated(c):

@@ -149,12 +149,16 @@ def test_a_module_that_lacks_a_callee_is_refused(c):
         c.call(1.0, to_apply=part)
 
 
-def test_bounded_sizes_follow_the_ops_that_take_them(c):
-    x = c.set_dimension_size(c.iota("f32[4,2]"), c.parameter(0, "s32[]"), dimensions=0)
-    turned = c.transpose(c.exponential(x * 2 + x) > 1)
-    assert str(turned.shape) == "pred[2,<=4]"
-    c.reduce(c.convert(turned, "f32"), 0, dimensions=(0, 1), to_apply=binary("add"))
-    assert xe.run(c, 3) == 4
+def test_requests_that_share_a_name_get_the_lowest_free_suffixes(c):
+    for name in ("h", "h.2", "h", "h", "h.1"):
+        c.constant(0, name=name)
+    assert list(map(lower(c).instruction_of.get, range(1, 6))) == [
+        "h",
+        "h.2",
+        "h.1",
+        "h.3",
+        "h.1.1",
+    ]
 
 
 def test_each_request_is_lowered_once(c, monkeypatch):

@@ -3,6 +3,7 @@
 import pytest
 
 import xla_explorer as xe
+from support.building import binary
 from support.widget import Refused, Remote
 from xla_explorer.builder.ops import OPS
 
@@ -33,6 +34,41 @@ def test_every_op_can_be_added_from_its_untouched_form_and_inspected(op):
 def test_a_form_for_any_number_of_operands_opens_without_an_error(op):
     preview = Remote(pair()).call("add", "preview", op=op, operands=[], values={})
     assert ("error" in preview, preview["hint"]) == (False, "Click the operands in the graph.")
+
+
+@pytest.mark.parametrize(
+    ("reducer", "start", "expected"),
+    [(None, "0", -5), ("multiply", "1", 6), ("maximum", "-inf", -2), ("minimum", "inf", -3)],
+)
+def test_a_fold_starts_from_its_reducers_identity_in_the_same_step(reducer, start, expected):
+    c = xe.UserComputation()
+    c.constant([-2.0, -3.0])
+    remote, values = Remote(c), {"to_apply": f"starter {reducer}"} if reducer else {}
+    preview = remote.call("add", "preview", op="reduce", operands=[1], values=values)
+    assert {each["name"]: each["default"] for each in preview["fields"]}["init_value"] == start
+    assert remote.add("reduce", 1, **values) == 3
+    assert xe.run(c, device="cpu") == expected
+
+
+def test_an_initial_value_is_asked_for_if_the_identity_is_unknown_and_not_if_one_is_picked():
+    c = pair()
+    c.constant(5.0)
+    remote = Remote(c)
+    remote.widget._bench.remember(odd := binary("subtract"))
+
+    def preview(*operands, op="reduce", **values):
+        return remote.call("add", "preview", op=op, operands=list(operands), values=values)
+
+    assert preview(1, to_apply=str(id(odd)))["error"]["attribute"] == "init_value"
+    assert preview(1, to_apply=str(id(odd)), init_value="7")["shape"] == "f32[2]"
+    assert preview(1, 1)["shape"] == "(f32[2], f32[2])"
+    assert preview(1, op="reduce_window")["shape"] == "f32[1,1]"
+    assert preview(1, 1, None, op="select_and_scatter")["shape"] == "f32[2,3]"
+    assert "hint" in preview(None, 1, 3, op="select_and_scatter")
+    assert "hint" in preview(1, 0)
+    picked = preview(1, 3, init_value="left over")
+    assert picked["shape"] == "f32[2]"
+    assert "init_value" not in [each["name"] for each in picked["fields"]]
 
 
 def test_a_refused_request_points_at_its_operands_and_appends_nothing():

@@ -23,6 +23,12 @@ class Starter:
 
     name: str
     fill: Callable[[UserComputation], object]
+    alternatives: tuple[Starter, ...] = ()
+    """Others that a form offers in its place."""
+
+    def variant(self, name: str | None) -> Starter:
+        """The alternative with this name, or else itself."""
+        return next((each for each in self.alternatives if each.name == name), self)
 
     def build(self, like: UserComputation) -> UserComputation:
         """A fresh computation in the same service as `like`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..errors import Code
 from ..hlo import Computation, ProgramShape, Shape
 from .draft import draft
-from .handles import ComputationDataHandle, ComputationHandle, VersionedComputationHandle, accepts
+from .handles import ComputationDataHandle, ComputationHandle, VersionedComputationHandle
 from .kinds import integer, text, unexpected
 from .log import Log
 from .lowering import HloResolver, build_hlo_computation
@@ -189,19 +189,6 @@ class UserComputation(OpMethods):
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         return self.get_versioned_handle()._repr_mimebundle_(**options)
-
-    # OLD NAMES
-    def accepts(self, handle: ComputationDataHandle) -> bool:
-        return accepts(self, handle)
-
-    def observe(self, callback: Callable[[], object]) -> Callable[[], None]:
-        return observe(self, callback)
-
-    def _version_of(self, version: Version) -> int:
-        return version_number(self, version)
-
-    def _root(self, version: int) -> int:
-        return self._log.root(version)
 
 
 def observe(computation: UserComputation, callback: Callable[[], object]) -> Callable[[], None]:

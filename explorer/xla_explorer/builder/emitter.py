@@ -16,14 +16,6 @@ from .requests import Record
 from .shapes import take_axes
 
 
-def unique(name: str, taken: set[str]) -> str:  # OLD NAMES
-    candidate, suffix = name, 1
-    while candidate in taken:
-        candidate, suffix = f"{name}.{suffix}", suffix + 1
-    taken.add(candidate)
-    return candidate
-
-
 class Value(NamedTuple):
     name: str
     shape: Shape

@@ -10,10 +10,11 @@ from typing import Any, Protocol
 from ..errors import Code, ExplorerError, ShapeError
 from ..hlo import Shape
 from .annotations import COMMON_KINDS, attributed_to
-from .callees import Starter
+from .callees import Starter, pin
 from .computation import UserComputation
 from .draft import attribute_error, convert, draft
 from .handles import ComputationDataHandle
+from .identities import identities_of
 from .kinds import FieldKind
 from .log import CLAIMED_ATTRIBUTES
 from .op_methods import docstring_of
@@ -22,6 +23,10 @@ from .shape_kinds import LITERAL
 from .table import REQUIRED, Attribute, Op
 
 Operands = Sequence[ComputationDataHandle]
+
+INITIAL = "init_value"
+"""The field that holds a fold's initial values as numbers, in place of its last operands."""
+_INITIAL_HELP = "Where the fold starts, as a new constant. It should be the reducer's identity."
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Field:
     default: str
     """Valid for the operands, if anything is. Blank is left to the op. A flag is true or false."""
     choices: tuple[str, ...]
+    """For a callee, the names of the starters that suit it, with the usual one first."""
     help: str
     required: bool
     advanced: bool
@@ -105,6 +111,41 @@ def fields(
     return [_field(each, suggested) for each in found.attributes.values()]
 
 
+def initial_field(op: str, operands: Operands, callees: Mapping[str, Any]) -> Field | None:
+    """One more field, if the operands lack only their initial values.
+
+    It starts from the identity of the reducer among `callees`, or blank if that is not known.
+    """
+    found = OPS.get(op)
+    if found is None or not _lacks_initial_values(found, operands):
+        return None
+    identities = None
+    with contextlib.suppress(ExplorerError):  # Preview says what is wrong with the callee.
+        identities = identities_of(pin(callees.get(found.reducer)))
+    default = ", ".join(map(str, identities or ()))
+    return Field(INITIAL, "text", default, (), _INITIAL_HELP, required=True, advanced=False)
+
+
+def _lacks_initial_values(op: Op, operands: Operands) -> bool:
+    if not op.reducer or not operands:
+        return False
+    if op.variadic:
+        return len(operands) == 1 or all(each.shape.rank for each in operands)
+    return len(operands) == len(op.operands) - 1
+
+
+def _read_initial_values(op: Op, text: str, count: int) -> list[Any]:
+    try:
+        typed = LITERAL.from_text(text) if text.strip() else []
+    except ExplorerError as error:
+        raise attribute_error(op, INITIAL, error) from None
+    values = typed if isinstance(typed, list) else [typed]
+    if len(values) != count:
+        wanted = "a number" if count == 1 else f"{count} numbers"
+        raise ShapeError(f"{op.name} needs {wanted} to start from.", attribute=INITIAL)
+    return values
+
+
 def preview(
     c: UserComputation,
     op: str,
@@ -130,12 +171,17 @@ def commit(
         return c._request(*_call(op, operands, texts or {}, callees or {}))
 
 
-def starter_callees(op: str, operands: Operands) -> dict[str, Any]:
-    """Fresh computations that suit the operands, by field; a list for a `callees` field."""
+def starter_callees(
+    op: str, operands: Operands, chosen: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """Fresh computations that suit the operands, by field; a list for a `callees` field.
+
+    `chosen` gives one of a field's `choices`, in place of the first.
+    """
     if _defined(op):
         return {}
     home = operands[0].computation if operands else UserComputation()
-    return _build_starters(home, _suggest(_op(op), operands, {}))
+    return _build_starters(home, _suggest(_op(op), operands, {}), chosen or {})
 
 
 def example(op: str) -> tuple[UserComputation, ComputationDataHandle]:
@@ -149,7 +195,7 @@ def example(op: str) -> tuple[UserComputation, ComputationDataHandle]:
         found = _op(op)
         operands = [c.parameter(n, shape) for n, shape in enumerate(found.example.operands)]
         attributes = _suggest(found, operands, {}) | found.example.attributes
-        return c, c._request(found, operands, attributes | _build_starters(c, attributes))
+        return c, c._request(found, operands, attributes | _build_starters(c, attributes, {}))
 
 
 def _defined(name: str) -> DefinedOp | None:
@@ -158,14 +204,19 @@ def _defined(name: str) -> DefinedOp | None:
 
 def _call(
     name: str, operands: Operands, texts: Mapping[str, str], callees: Mapping[str, Any]
-) -> tuple[Op, Operands, dict[str, Any]]:
+) -> tuple[Op, Sequence[Any], dict[str, Any]]:
+    """A filled form as the op, and the arguments of its method."""
     if defined := _defined(name):
         return OPS["custom_call"], operands, defined.request(operands, texts)
-    slots, variadic = _op(name).operands, _op(name).variadic
-    if len(operands) != len(slots) and not (variadic and len(operands) >= len(slots) - 1):
+    op, texts, arguments = _op(name), dict(texts), list[Any](operands)
+    if _lacks_initial_values(op, operands) and INITIAL in texts:
+        count = len(operands) if op.variadic else 1
+        arguments += _read_initial_values(op, texts.pop(INITIAL), count)
+    slots = op.operands
+    if len(arguments) != len(slots) and not (op.variadic and len(arguments) >= len(slots) - 1):
         wanted = ", ".join(slot.name + "..." * slot.variadic for slot in slots) or "no operands"
         raise ShapeError(f"{name} takes {wanted}. You have picked {len(operands)}.")
-    return _op(name), operands, _read(_op(name), texts) | dict(callees)
+    return op, arguments, _read(op, texts) | dict(callees)
 
 
 def _op(name: str) -> Op:
@@ -201,17 +252,24 @@ def _suggest(op: Op, operands: Operands, typed: Mapping[str, Any]) -> dict[str, 
     return dict(op.suggest(*map(Shape.parse, op.example.operands)))
 
 
-def _build_starters(home: UserComputation, attributes: Mapping[str, Any]) -> dict[str, Any]:
+def _build_starters(
+    home: UserComputation, attributes: Mapping[str, Any], chosen: Mapping[str, str]
+) -> dict[str, Any]:
     built: dict[str, Any] = {}
     with attributed_to(None):
         for name, value in attributes.items():
             # Operands that do not suit the op may not suit its callee either. Preview says why.
             with contextlib.suppress(ExplorerError):
                 if isinstance(value, Starter):
-                    built[name] = value.build(home)
-                elif isinstance(value, list) and value and isinstance(value[0], Starter):
+                    built[name] = value.variant(chosen.get(name)).build(home)
+                elif _first_starter(value):
                     built[name] = [each.build(home) for each in value]
     return built
+
+
+def _first_starter(value: Any) -> Starter | None:
+    first = value[0] if isinstance(value, list) and value else value
+    return first if isinstance(first, Starter) else None
 
 
 def _field(attribute: Attribute, suggested: Mapping[str, Any]) -> Field:
@@ -225,6 +283,8 @@ def _field(attribute: Attribute, suggested: Mapping[str, Any]) -> Field:
         default = kind.to_text(kind.convert(value))
         default = default.lower() if kind.field == "flag" else default or "{}" * required
     choices = ("", *kind.choices) if kind.choices and attribute.default is None else kind.choices
+    if starter := _first_starter(value):
+        choices = tuple(each.name for each in (starter, *starter.alternatives))
     basic = required or attribute.name in suggested or attribute.name == "name"
     advanced = not basic and (attribute.name in COMMON_KINDS or not attribute.positional)
     return Field(attribute.name, kind.field, default, choices, attribute.help, required, advanced)

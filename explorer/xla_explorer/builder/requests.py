@@ -114,9 +114,6 @@ class OperationRequest:
 
         return messages_of(self._record)
 
-    def describe_attributes(self) -> dict[str, str]:  # OLD NAMES
-        return describe_attributes(self)
-
     def __str__(self) -> str:
         arguments = [f"#{number}" for number in self._record.operands]
         arguments += [f"{name}={text}" for name, text in describe_attributes(self).items()]

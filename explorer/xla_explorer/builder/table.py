@@ -98,6 +98,8 @@ class Op:
     constant: bool = True
     """False where the value depends on more than the operands, for `is_constant`."""
     can_be_root: bool = True
+    reducer: str = ""
+    """For an op whose operands end in initial values, the callee that they are identities of."""
     cannot_run: str = ""
     """Why running it is refused, if it is."""
 

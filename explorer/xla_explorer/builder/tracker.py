@@ -124,8 +124,7 @@ DEFAULT_TRACKER = ComputationTracker()
 
 def tracker_of(service: Any) -> ComputationTracker:
     """From a service, a tracker, or None for the default."""
-    tracker = getattr(service, "_tracker", None) or getattr(service, "tracker", service)
-    tracker = DEFAULT_TRACKER if service is None else tracker
+    tracker = DEFAULT_TRACKER if service is None else getattr(service, "_tracker", service)
     if not isinstance(tracker, ComputationTracker):
         raise unexpected(service, "an xe.Service")
     return tracker

@@ -49,7 +49,7 @@ export function createFields(values, changed) {
     return input({ value, oninput: (event) => store(event.target.value), ...label });
   }
 
-  function update(field, faulty) {
+  function update(field, faulty, previous) {
     if (!rows.has(field.name)) {
       const holder = h("div.xe-control");
       const label = h("span", { title: field.name }, field.name);
@@ -58,7 +58,9 @@ export function createFields(values, changed) {
         fill(help, prose(field.help));
         reveal(row.closest(".xe-form-body"));
       });
-      (field.advanced ? rest : main).append(row);
+      const group = field.advanced ? rest : main;
+      if (previous) previous.after(row);
+      else group.prepend(row);
       rows.set(field.name, { row, holder, signature: null });
     }
     const entry = rows.get(field.name);
@@ -72,6 +74,7 @@ export function createFields(values, changed) {
     entry.signature = signature;
     entry.row.classList.toggle("xe-faulty", faulty);
     if (faulty && field.advanced) more.open = true;
+    return entry.row;
   }
 
   return {
@@ -80,7 +83,18 @@ export function createFields(values, changed) {
     help,
     reveal,
     update(fields, faultyName) {
-      for (const field of fields) update(field, field.name === faultyName);
+      // Which fields there are, and which are tucked away, can follow the operands.
+      for (const [name, { row }] of rows) {
+        const field = fields.find((each) => each.name === name);
+        if (field && row.parentElement === (field.advanced ? rest : main)) continue;
+        row.remove();
+        rows.delete(name);
+      }
+      const last = new Map();
+      for (const field of fields) {
+        const row = update(field, field.name === faultyName, last.get(field.advanced));
+        last.set(field.advanced, row);
+      }
       more.hidden = rest.children.length === 0;
     },
     /** Forget the controls, after `values` was changed from outside. */

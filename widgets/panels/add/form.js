@@ -7,6 +7,7 @@ export function createForm(app, op, close) {
   const values = {};
   let cursor = 0;
   let handles = [];
+  let valid = false;
   let committing = false;
   let open = true;
 
@@ -21,13 +22,14 @@ export function createForm(app, op, close) {
     const reply = await failure.guard(app.call("preview", request()));
     if (!reply || !open) return;
     handles = reply.handles;
+    valid = !!reply.shape;
     drawSlots();
     failure.show(reply.error?.message);
     fill(outcome, reply.shape ? ["→ ", h("code", {}, reply.shape)] : reply.hint);
     fields.update(reply.fields, reply.error?.attribute);
     fields.reveal(body);
     fill(submit, reply.forks ? "Fork and add" : "Add").title = reply.forks ?? "";
-    submit.disabled = !reply.shape;
+    submit.disabled = !valid;
     app.graph.setPicked(reply.picked);
     app.graph.setFaulty(reply.error?.nodes ?? []);
   });
@@ -47,7 +49,8 @@ export function createForm(app, op, close) {
   function slot(index) {
     const name = op.operands[Math.min(index, op.operands.length - 1)] ?? "operand";
     const label = op.variadic && index >= op.operands.length - 1 ? `operand ${index}` : name;
-    const prompt = index === cursor ? "Click a node" : "Choose";
+    const spare = valid && !operands[index];
+    const prompt = spare ? "(optional)" : index === cursor ? "Click a node" : "Choose";
     const list = select(
       [["", prompt], ...handles],
       operands[index] ?? "",
@@ -109,7 +112,7 @@ export function createForm(app, op, close) {
       "div.xe-row",
       {},
       link("‹ Ops", close),
-      h("b.xe-grow", {}, op.name),
+      h("b.xe-grow", { title: op.name }, op.name),
       takesOperands &&
         link("Example", useExample, { title: "Add parameters that suit this op, and use them" }),
     ),

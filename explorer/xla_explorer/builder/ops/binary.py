@@ -31,7 +31,6 @@ Direction = Annotated[str, choice("EQ", "NE", "LT", "LE", "GT", "GE")]
 ComparisonType = Annotated[str, choice("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")]
 
 _BROADCASTING = """
-
 Scalars and dimensions of size 1 are broadcast, by instructions that lowering adds.
 
 broadcast_dimensions: If the ranks differ and neither is 0: for each dimension of the lower-rank
@@ -146,7 +145,7 @@ def _binary(name: str, kinds: Sequence[str], summary: str, keywords: str = "") -
 
     rule.__name__ = name
     typed = "any" if kinds == ANY else kinds_in_words(kinds)
-    rule.__doc__ = f"{summary}\n\nBoth operands are of one type: {typed}.{_BROADCASTING[1:]}"
+    rule.__doc__ = f"{summary}\n\nBoth operands are of one type: {typed}.{_BROADCASTING}"
     shape = "f32[2,3]" if "float" in kinds else "s32[2,3]"
     op(GROUP, Example(shape, shape), keywords=keywords, **_PAIR)(rule)
 
@@ -249,4 +248,7 @@ def select(pred: Array, on_true: Array, on_false: Array) -> Shape:
 def clamp(min: Array, operand: Array, max: Array) -> Shape:
     """Holds each element of `operand` between `min` and `max`."""
     require_same_type(min, operand, max)
-    return _broadcast_all(min, operand, max)
+    result = _broadcast_all(min, operand, max)
+    if result.dynamic_dimensions != operand.dynamic_dimensions:
+        raise Refusal("min and max may have a bounded size only where the operand has", min, max)
+    return result

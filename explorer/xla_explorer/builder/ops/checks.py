@@ -9,7 +9,6 @@ from ...hlo import Shape
 from ..callees import program_shape
 from ..refusal import Refusal
 from ..requests import PinnedCallee, callee_label
-from ..shapes import one_or_tuple as one_or_tuple  # OLD NAMES
 
 INTEGER = ("signed", "unsigned")
 FLOAT = ("float",)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...errors import Code
 from ...hlo import Shape
 from ..callees import Callee, Callees, parameter_type
 from ..kinds import Flag, Integer
@@ -73,6 +74,10 @@ def while_(init: AnyShape, *, condition: Callee, body: Callee) -> Shape:
     condition: Takes the state and returns a pred[].
     body: Takes the state and returns the next, of the same shape.
     """
+    leaves = list(init.leaves())
+    if len(leaves) == 1 and leaves[0].dynamic_dimensions:
+        rule = "a state with a bounded size must be in a tuple with another value, such as a count"
+        raise Refusal(rule, init, code=Code.UNIMPLEMENTED)
     require_callee(condition, "condition", [init], _PRED)
     require_callee(body, "body", [init], init)
     return init

@@ -7,7 +7,6 @@ from typing import Any
 
 from ...hlo import Shape
 from ...hlo.syntax import DimLabels, Window, WindowDimension
-from ..emitter import Emitter, Value
 from ..kinds import Integer
 from ..refusal import Refusal
 from ..shape_kinds import ElementType
@@ -16,7 +15,7 @@ from ..syntax_kinds import DimLabelsOf, WindowOf
 from ..table import Array, Example, Inferred, op
 from .checks import require_at_least
 from .products import Precisions, product_type
-from .windowing import window_positions
+from .windowing import lower_windowed, window_positions
 
 GROUP = "Neural networks"
 
@@ -62,10 +61,6 @@ def _suggest(
     }
 
 
-def _lower(emit: Emitter, operands: list[Value]) -> None:
-    emit.main(operands, attributes={} if emit["window"].dimensions else {"window": None})
-
-
 def _require_groups(
     lhs: Shape, rhs: Shape, labels: DimLabels, feature_groups: int, batch_groups: int
 ) -> None:
@@ -98,7 +93,7 @@ def _require_groups(
     GROUP,
     Example("f32[1,5,5,2]", "f32[3,3,2,4]"),
     suggest=_suggest,
-    lower=_lower,
+    lower=lower_windowed,
     messages={"precision_config": "PrecisionConfig"},
     keywords="conv conv2d convolve filter depthwise",
 )

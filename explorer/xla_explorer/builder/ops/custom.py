@@ -17,7 +17,7 @@ from ..table import AnyShape, Example, no_peer, op
 from .checks import require_at_least
 from .effects import GROUP, require_layouts
 
-HOST_COMPUTE_TARGET = "xla.host_compute"
+_HOST_COMPUTE_TARGET = "xla.host_compute"
 
 _API_VERSIONS = tuple(
     f"API_VERSION_{name}"
@@ -128,7 +128,10 @@ def custom_call(
 
 def _lower_host_compute(emit: Emitter, operands: list[Value]) -> None:
     own = {name: str(emit[name]) for name in ("channel_name", "cost_estimate_ns")}
-    call = {"custom_call_target": quote(HOST_COMPUTE_TARGET), "custom_call_has_side_effect": "true"}
+    call = {
+        "custom_call_target": quote(_HOST_COMPUTE_TARGET),
+        "custom_call_has_side_effect": "true",
+    }
     emit.main(operands, attributes=dict.fromkeys(own) | call, frontend_attributes=own)
 
 

@@ -28,8 +28,10 @@ from .checks import (
 GROUP = "Reductions and sorting"
 
 
-def inputs_of(operands: Sequence[Shape]) -> Sequence[Shape]:
-    return operands[: len(operands) // 2]
+def picked_inputs(operands: Sequence[Shape]) -> Sequence[Shape]:
+    """The arrays among a form's operands, where their initial values may be still to come."""
+    has_initial_values = len(operands) > 1 and operands[-1].rank == 0
+    return operands[: len(operands) // 2] if has_initial_values else operands
 
 
 def initial_peer(
@@ -54,7 +56,7 @@ def require_reduction(operands: Sequence[Shape], to_apply: Callee) -> Sequence[S
             "it takes one or more arrays, and then an initial value for each",
             hint="An initial value is a scalar, such as a constant 0 for a sum.",
         )
-    inputs = inputs_of(operands)
+    inputs = operands[: len(operands) // 2]
     for array, initial in zip(inputs, operands[len(inputs) :], strict=True):
         require_scalar(initial, "an initial value")
         require_same_type(array, initial, what="an array and its initial value")
@@ -64,7 +66,7 @@ def require_reduction(operands: Sequence[Shape], to_apply: Callee) -> Sequence[S
 
 
 def _suggest_reduce(*operands: Shape, **_: Any) -> dict[str, Any]:
-    inputs = inputs_of(operands) or operands
+    inputs = picked_inputs(operands)
     return {"dimensions": range(inputs[0].rank)[-1:], "to_apply": starters.adder(*inputs)}
 
 
@@ -73,6 +75,7 @@ def _suggest_reduce(*operands: Shape, **_: Any) -> dict[str, Any]:
     Example("f32[2,3]", "f32[]"),
     suggest=_suggest_reduce,
     peer=initial_peer,
+    reducer="to_apply",
     dynamic=True,
     keywords="sum max argmax fold mean",
 )

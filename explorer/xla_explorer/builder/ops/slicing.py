@@ -64,7 +64,7 @@ def slice_(operand: Array, *, slice: SliceOf) -> Inferred:
             rule = "a dimension with a bounded size must be taken whole"
             raise Refusal(rule, operand, attribute="slice", code=Code.UNIMPLEMENTED)
         ranges.append(SliceRange(start, limit, stride))
-        sizes.append(-((start - limit) // stride))
+        sizes.append(ranges[-1].size(size))
     # To XLA, a slice of one element has a static size, even if that is all that the bound allows.
     bounded = [axis for axis in operand.dynamic_dimensions if sizes[axis] != 1]
     return Inferred(Shape(operand.element_type, sizes, None, bounded), slice=Slice(tuple(ranges)))
@@ -177,11 +177,10 @@ def pad(operand: Array, padding_value: Array, *, padding: PaddingOf) -> Shape:
     require_same_type(operand, padding_value)
     require_one_per_dimension(padding.dimensions, operand, "padding")
     sizes = []
-    for axis, (low, high, interior) in enumerate(padding.dimensions):
-        size = operand.dimensions[axis]
-        if interior < 0:
+    for axis, each in enumerate(padding.dimensions):
+        if each.interior < 0:
             raise Refusal("interior padding cannot be negative", attribute="padding")
-        sizes.append(low + high + size + max(size - 1, 0) * interior)
+        sizes.append(each.padded(operand.dimensions[axis]))
         if sizes[-1] < 0:
             note = f"dimension {axis} would have size {sizes[-1]}"
             rule = "padding cannot cut off more than there is"

@@ -30,16 +30,20 @@ def _parameters(
 
 
 def adder(*operands: Shape) -> Starter:
-    """A reducer that sums each operand."""
+    """A reducer that sums each operand. A form also offers the product and the extremes."""
+    scalars = [scalar(each) for each in operands]
 
-    def fill(c: UserComputation) -> None:
-        scalars = [scalar(each) for each in operands]
-        left, right = _parameters(c, scalars, "a"), _parameters(c, scalars, "b", len(scalars))
-        sums = list(map(_add, left, right))
-        if len(sums) > 1:
-            c.tuple(*sums)
+    def reducer(op: str) -> Callable[[UserComputation], None]:
+        def fill(c: UserComputation) -> None:
+            left, right = _parameters(c, scalars, "a"), _parameters(c, scalars, "b", len(scalars))
+            results = list(map(_add if op == "add" else getattr(c, op), left, right))
+            if len(results) > 1:
+                c.tuple(*results)
 
-    return Starter("add", fill)
+        return fill
+
+    others = tuple(Starter(op, reducer(op)) for op in ("multiply", "maximum", "minimum"))
+    return Starter("add", reducer("add"), others)
 
 
 def comparator(direction: str, *operands: Shape, total: bool = False) -> Starter:

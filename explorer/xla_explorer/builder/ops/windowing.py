@@ -1,4 +1,4 @@
-"""How many places a window takes as it slides over an array."""
+"""What convolution and the windowed reductions share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,13 @@ from collections.abc import Sequence
 
 from ...hlo import Shape
 from ...hlo.syntax import Window
+from ..emitter import Emitter, Value
 from ..refusal import Refusal
+
+
+def lower_windowed(emit: Emitter, operands: list[Value]) -> None:
+    """HLO text leaves out a window that has no dimensions."""
+    emit.main(operands, attributes={} if emit["window"].dimensions else {"window": None})
 
 
 def window_positions(operand: Shape, axes: Sequence[int], window: Window) -> list[int]:
@@ -25,12 +31,10 @@ def window_positions(operand: Shape, axes: Sequence[int], window: Window) -> lis
             rule = "a window's sizes, strides and dilations must be positive"
             raise Refusal(rule, attribute="window", detail=f"for dimension {axis}, it is {each}")
         length = operand.dimensions[axis]
-        dilated = (length - 1) * each.base_dilation + 1 if length else 0
-        padded = each.padding_low + dilated + each.padding_high
+        padded = each.padded(length)
         if padded < 0:
             note = f"dimension {axis} would have size {padded}"
             rule = "negative padding cannot cut off more than there is"
             raise Refusal(rule, (operand, note), attribute="window")
-        span = (size - 1) * each.window_dilation + 1
-        positions.append((padded - span) // each.stride + 1 if span <= padded else 0)
+        positions.append(each.positions(length))
     return positions

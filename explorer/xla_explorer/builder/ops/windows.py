@@ -8,27 +8,22 @@ from ...errors import Code
 from ...hlo import Shape
 from ...hlo.syntax import Window, WindowDimension
 from ..callees import Callee
-from ..emitter import Emitter, Value
 from ..refusal import Refusal
 from ..shapes import one_or_tuple, scalar
 from ..syntax_kinds import WindowOf
 from ..table import Array, Example, op
 from . import starters
 from .checks import require_callee, require_same_type, require_scalar
-from .reductions import GROUP, initial_peer, inputs_of, require_reducer, require_reduction
-from .windowing import window_positions
+from .reductions import GROUP, initial_peer, picked_inputs, require_reducer, require_reduction
+from .windowing import lower_windowed, window_positions
 
 
 def _positions(operand: Shape, window: Window) -> list[int]:
     return window_positions(operand, range(operand.rank), window)
 
 
-def _lower(emit: Emitter, operands: list[Value]) -> None:
-    emit.main(operands, attributes={} if emit["window"].dimensions else {"window": None})
-
-
 def _suggest_pooling(*operands: Shape, **_: Any) -> dict[str, Any]:
-    inputs = inputs_of(operands) or operands
+    inputs = picked_inputs(operands)
     sizes = [2 if size > 1 else 1 for size in inputs[0].dimensions]
     if len(sizes) == 4:  # Most likely images, with a batch first and features last.
         sizes[0] = sizes[3] = 1
@@ -40,7 +35,8 @@ def _suggest_pooling(*operands: Shape, **_: Any) -> dict[str, Any]:
     Example("f32[4,6]", "f32[]"),
     suggest=_suggest_pooling,
     peer=initial_peer,
-    lower=_lower,
+    reducer="to_apply",
+    lower=lower_windowed,
     keywords="pool maxpool avgpool cumsum",
 )
 def reduce_window(*operands: Array, window: WindowOf, to_apply: Callee) -> Shape:
@@ -79,6 +75,7 @@ def _suggest_unpooling(operand: Shape, source: Shape, *_: Shape, **__: Any) -> d
     GROUP,
     Example("f32[4,6]", "f32[2,3]", "f32[]"),
     suggest=_suggest_unpooling,
+    reducer="scatter",
     keywords="unpool maxpool gradient",
 )
 def select_and_scatter(

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...builder import ComputationDataHandle, UserComputation, forms
-from ...errors import ExplorerError, ShapeError
+from ...errors import Code, ExplorerError, ShapeError
 from ...hlo import Module
 from ..inputs import notebook_variables
 from ..panel import Json, Panel, action
 from ..subjects import tell_apart
 
 _STARTER = "starter"
+"""The key of a callee that is made for the request. An unusual one has its name after a space."""
 _PICK = "Click the operands in the graph."
 _MOST_CHOICES = 300
+_CALLEE_KINDS = ("callee", "callees")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class _Form:
     texts: dict[str, str]
     callees: dict[str, Any]
     starters: dict[str, Any]
+    is_complete: bool
+    """Whether every operand has been chosen, or has a field that stands in for it."""
 
 
 class AddPanel(Panel):
@@ -73,7 +77,7 @@ class AddPanel(Panel):
             "forks": history.in_the_past
             and f"{history.title} is not the newest version, so building on it makes a fork.",
         }
-        if not all(operands):
+        if not form.is_complete:
             return reply | {"hint": _PICK}
         try:
             shape = forms.preview(self._target(), op, form.operands, form.texts, form.callees)
@@ -88,9 +92,9 @@ class AddPanel(Panel):
 
     @action
     def commit(self, op: str, operands: list[int | None], values: Json) -> int:
-        if not all(operands):
-            raise ExplorerError("Choose the operands first.")
         form, target = self._read(op, operands, values), self._target()
+        if not form.is_complete:
+            raise ExplorerError("Choose the operands first.")
         handle = forms.commit(target, op, form.operands, form.texts, form.callees)
         self._follow(target, int(handle))
         for callee in handle.request.callees:
@@ -111,7 +115,10 @@ class AddPanel(Panel):
         return {"operands": [int(each) for each in handles]}
 
     def _info(self, op: str) -> forms.OpInfo:
-        return next(each for each in forms.palette() if each.name == op)
+        for each in forms.palette():
+            if each.name == op:
+                return each
+        raise ExplorerError(f"There is no op named {op!r}.", Code.NOT_FOUND)
 
     def _target(self) -> UserComputation:
         history = self.bench.require_history()
@@ -136,13 +143,32 @@ class AddPanel(Panel):
         operands = [history.handle(number) for number in numbers if number]
         typed = {name: text for name, text in values.items() if isinstance(text, str)}
         fields = forms.fields(self._target(), op, operands, typed)
-        starters = forms.starter_callees(op, operands)
+        variants = {name: key.removeprefix(f"{_STARTER} ") for name, key in typed.items()}
+        starters = forms.starter_callees(op, operands, variants)
+        callees = self._chosen_callees(fields, values, starters)
+        initial = forms.initial_field(op, operands, callees)
+        if initial:
+            # It goes under the reducer, which it follows.
+            after = max(n for n, each in enumerate(fields) if each.kind == "callee")
+            fields.insert(after + 1, initial)
+        texts = {
+            each.name: typed.get(each.name, each.default)
+            for each in fields
+            if each.kind not in _CALLEE_KINDS and (each.name in typed or not each.advanced)
+        }
+        # None is an empty slot, and 0 one whose node was clicked but has not been looked up yet.
+        is_complete = all(numbers[: len(operands)] if initial and 0 not in numbers else numbers)
+        return _Form(operands, fields, texts, callees, starters, is_complete)
+
+    def _chosen_callees(self, fields: list[forms.Field], values: Json, starters: Json) -> Json:
         known = self._callees()
 
         def callee(key: str, starter: Any) -> Any:
-            return starter if key == _STARTER else known[key][1] if key in known else None
+            if key.startswith(_STARTER):
+                return starter
+            return known[key][1] if key in known else None
 
-        texts, callees = {}, {}
+        callees = {}
         for field in fields:
             value, starter = values.get(field.name), starters.get(field.name)
             if field.kind == "callee":
@@ -151,10 +177,7 @@ class AddPanel(Panel):
                 pool, keys = starter or [None], value or [_STARTER] * len(starter or ())
                 chosen = [callee(key, pool[index % len(pool)]) for index, key in enumerate(keys)]
                 callees[field.name] = [each for each in chosen if each is not None] or None
-            elif value is not None or not field.advanced:
-                texts[field.name] = field.default if value is None else value
-        given = {name: value for name, value in callees.items() if value is not None}
-        return _Form(operands, fields, texts, given, starters)
+        return {name: value for name, value in callees.items() if value is not None}
 
     def _callees(self) -> dict[str, tuple[str, UserComputation | Module]]:
         """What can be called, by key: computations made here, and the notebook's."""
@@ -174,18 +197,16 @@ class AddPanel(Panel):
 
     def _field(self, field: forms.Field, form: _Form) -> Json:
         shown = dataclasses.asdict(field)
-        shown["choices"] = [[each, each or "(automatic)"] for each in field.choices]
-        if field.kind in ("callee", "callees"):
-            starter = form.starters.get(field.name)
-            first = starter[0] if isinstance(starter, list) else starter
-            label = "(none)" if first is None else f"a new one: {first.name}"
-            shown["choices"] = [
-                [_STARTER, label],
-                *([key, text] for key, (text, _) in self._callees().items()),
-            ]
-            shown["default"] = (
-                [_STARTER] * len(starter or [0]) if field.kind == "callees" else _STARTER
-            )
+        if field.kind not in _CALLEE_KINDS:
+            return shown | {"choices": [[each, each or "(automatic)"] for each in field.choices]}
+        starter = form.starters.get(field.name)
+        new = [
+            [f"{_STARTER} {name}" if place else _STARTER, f"a new one: {name}"]
+            for place, name in enumerate(field.choices if starter else ())
+        ]
+        known = [[key, label] for key, (label, _) in self._callees().items()]
+        shown["choices"] = (new or [[_STARTER, "(none)"]]) + known
+        shown["default"] = [_STARTER] * len(starter or [0]) if field.kind == "callees" else _STARTER
         return shown
 
     def _handles(self, chosen: list[int | None]) -> list[tuple[int, str]]:
