@@ -100,7 +100,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         export(module, Path(folder))
     if options.copies > 1:
-        navigate(xe.load(enlarged(options.file, options.copies)))
+        step = max(step, navigate(xe.load(enlarged(options.file, options.copies))))
     if options.dot_seconds and shutil.which("dot"):
         xla_dot(options.file, options.dot_seconds)
     targets = [("a new request's SVG", request, 0.1), ("open a group or focus", step, 0.3)]

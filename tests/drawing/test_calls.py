@@ -35,7 +35,7 @@ def test_the_tab_lists_all_of_a_great_many_and_leads_to_each():
         count = remote.panel("calls")["list"]["count"]
         return [row["name"] for row in remote.call("calls", "rows", start=0, stop=count)]
 
-    assert "of 1,001 computations" in remote.panel("calls")["about"]
+    assert "All 1,001 computations" in remote.panel("calls")["about"]
     assert listed()[:3] == ["main", "f990", "f7"] and len(set(listed())) == 1001
     before = remote.panel("calls")["list"]["key"]
     for query, names in [("NOT called f995", ["f995"]), ("zzz", []), ("%c123", ["f123"])]:

@@ -173,8 +173,8 @@ def test_every_label_fits_its_box():
 
 
 def test_kinds_cover_both_spellings_and_the_theme_agrees():
-    names = ("dot_general", "all-reduce-start", "chlo.acosh", "copy-done", "never-heard-of")
-    kinds = ["contraction", "communication", "elementwise", "movement", "other"]
+    names = ("dot_general", "all-reduce-start", "chlo.acosh", "fma", "copy-done", "never-heard-of")
+    kinds = ["contraction", "communication", "elementwise", "elementwise", "movement", "other"]
     assert [kind_of(name) for name in names] == kinds
     theme = resources.stylesheet("theme.css")
     assert all(f"--xe-kind-{kind}: {colour};" in theme for kind, colour in COLOURS.items())

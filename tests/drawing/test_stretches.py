@@ -57,6 +57,13 @@ def test_blocks_are_named_for_the_parameters_that_they_read():
     assert rows_of(model(130), "l25mdot")[0] == "blocks[20…29]"
 
 
+def test_a_range_of_names_is_given_only_if_it_is_complete():
+    class SortedAsText:
+        format = staticmethod(lambda layer, half: f"w_{sorted(map(str, range(20)))[layer]}__{half}")
+
+    assert rows_of(model(20, SortedAsText), "l3mdot")[0] == "blocks 0…19"
+
+
 def test_blocks_are_numbered_where_parameters_have_no_names():
     class Numbered:
         format = staticmethod(lambda layer, half: f"Arg_{2 * layer + (half == 'wm')}.1")

@@ -20,6 +20,7 @@ from .view import Overlay, View
 
 _MOST_BOXES = 40
 _MOST_CALLEES = 6
+_MOST_FILLERS = 3
 _HEAVIEST = 1 << 40  # A callee counts for each of its callers, so weights can grow exponentially.
 
 
@@ -109,7 +110,8 @@ def _choose(module: Module, centre: str) -> dict[str, None]:
         # Loops and calls are the program's structure. Fusions and reducers only fill it.
         control = [role for role in unseen if role.kind == "control"]
         if len(unseen) > _MOST_CALLEES:
-            unseen = heapq.nlargest(_MOST_CALLEES, control or unseen, lambda role: role.weight)
+            most = _MOST_CALLEES if control else _MOST_FILLERS
+            unseen = heapq.nlargest(most, control or unseen, lambda role: role.weight)
         elif caller != centre:
             unseen = control
         new = [role.name for role in unseen[: _MOST_BOXES - len(chosen)]]

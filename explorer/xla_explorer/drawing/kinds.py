@@ -23,11 +23,11 @@ _OPCODES = {
     "parameter": "parameter",
     "constant": "constant iota",
     "elementwise": """abs acos acosh add and asin asinh atan2 atanh bitcast-convert cbrt ceil clamp
-        compare complex convert cosh cosine count-leading-zeros divide erf exponential
-        exponential-minus-one floor imag is-finite log log-plus-one logistic map maximum minimum
-        mulhi multiply negate not or popcnt power real reduce-precision remainder round-nearest-afz
-        round-nearest-even rsqrt select shift-left shift-right-arithmetic shift-right-logical sign
-        sine sinh sqrt stochastic-convert subtract tan tanh xor""",
+        compare complex convert cosh cosine count-leading-zeros divide erf exp2 exponential
+        exponential-minus-one floor fma imag is-finite log log2 log-plus-one logistic map maximum
+        minimum mulhi multiply negate not or popcnt power real reduce-precision remainder
+        round-nearest-afz round-nearest-even rsqrt select shift-left shift-right-arithmetic
+        shift-right-logical sign sine sinh sqrt stochastic-convert subtract tan tanh xor""",
     "contraction": """cholesky convolution dot dot-general fft ragged-dot scaled-dot
         triangular-solve""",
     "reduction": """batch-norm-grad batch-norm-inference batch-norm-training reduce reduce-window
@@ -38,8 +38,8 @@ _OPCODES = {
     "control": "async call case composite conditional custom-call if while",
     "fusion": "fusion",
     "communication": """all-gather all-reduce all-to-all collective-broadcast collective-permute
-        cross-replica-sum infeed outfeed partition-id ragged-all-to-all recv reduce-scatter
-        replica-id send""",
+        collective-reduce cross-replica-sum infeed outfeed partition-id ragged-all-to-all recv
+        reduce-scatter replica-id send""",
 }
 _KINDS = {opcode: kind for kind, opcodes in _OPCODES.items() for opcode in opcodes.split()}
 _TELLING_FIRST = (

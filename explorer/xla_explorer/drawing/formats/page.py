@@ -137,7 +137,10 @@ def _draw_all(module: Module, parts: list[tuple[View, Overlay]]) -> Iterator[_Dr
     threads = ThreadPoolExecutor(2, "xla-explorer page")
     try:
         # In this thread's context, they too see a cancellation or a time limit.
-        waiting = deque(threads.submit(copy_context().run, _draw, module, *each) for each in parts)
+        waiting = deque(
+            threads.submit(copy_context().run, _draw, module, view, overlay)
+            for view, overlay in parts
+        )
         total = sum(sizes)
         for done in itertools.accumulate(sizes[:-1], initial=0):
             report("Drawing every computation", done / total)

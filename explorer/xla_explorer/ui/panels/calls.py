@@ -44,7 +44,7 @@ class CallsPanel(Panel):
         elif pins:
             about = "A caller keeps the version that its callee had then. Click one to open it."
         elif drawn < total:
-            about = f"{drawn} of {total:,} computations are drawn. All are listed here."
+            about = f"All {total:,} computations, of which {drawn} are drawn:"
         else:
             about = f"{total:,} computations. Click one to step into it."
         data = {"svg": drawing.svg, "current": current, "about": about, "pins": pins, "list": None}

@@ -1,0 +1,159 @@
+"""Clues to what a stretch of instructions is for: its main op, parameters and source."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from ...hlo import Computation, Instruction, Module
+from ...hlo.attributes import unquote
+from ..identity_cache import cached_by_identity
+from ..kinds import dullness
+from ..labels import parameter_label
+from .groups import Group
+
+_MOST = 0.6
+_SAMPLE = 60
+_LEAST_SHARE_READ = 0.15
+_LARGEST_SHARE_OF_PARAMETERS = 0.25
+_SEPARATOR = re.compile(r"\.\d+$|\W|__")
+_NUMBERED_ONLY = re.compile(r"(?:arg|p|param|parameter|input|constant)[\d_.]*", re.IGNORECASE)
+_PLUMBING = "tuple"
+"""An opcode that says nothing, for ops that should not name a stretch either."""
+_LIBRARY_CALLS = {
+    "dot": re.compile("gemm|matmul|mha|attention|attn", re.IGNORECASE),
+    "convolution": re.compile("conv(?!ert)", re.IGNORECASE),
+    _PLUMBING: re.compile("sharding|spmd|xla.sdy|transfer", re.IGNORECASE),
+}
+_WRAPPERS = ("fusion", "call", "async-start")
+
+
+class Work(NamedTuple):
+    """What an instruction mainly does: its own op, or the most telling op that it wraps."""
+
+    name: str
+    like: str
+    """The opcode that it counts as."""
+
+
+def main_work(
+    module: Module, instructions: Sequence[Instruction]
+) -> tuple[Work, list[Instruction]]:
+    """The most telling work that they do, and those that do it."""
+    doers: dict[Work, list[Instruction]] = {}
+    for each in instructions:
+        doers.setdefault(_work(module, each), []).append(each)
+    main = min(doers, key=lambda work: (dullness(work.like), -len(doers[work])))
+    return main, doers[main]
+
+
+def _work(module: Module, instruction: Instruction) -> Work:
+    opcode = instruction.opcode
+    if opcode == "custom-call":
+        target = unquote(instruction.attributes.get("custom_call_target", opcode))
+        known = (like for like, pattern in _LIBRARY_CALLS.items() if pattern.search(target))
+        return Work(target.strip("_"), next(known, opcode))
+    if opcode in _WRAPPERS:
+        for _, callee in instruction.callees:
+            if module.has_computation(callee):
+                opcode = _main_opcode(module.computation(callee))
+    plain = opcode.removesuffix("-start")
+    return Work(plain, _PLUMBING if opcode.endswith("-done") else plain)
+
+
+def parameters_read(computation: Computation, group: Group) -> str:
+    """The step of a path, such as `blocks[3]`, that best describes the parameters it reads."""
+    steps_of, overall = _parameter_steps(computation)
+    read = {
+        operand: steps_of[operand]
+        for name in (group.members if steps_of else ())
+        for operand in computation[name].operand_names
+        if operand in steps_of
+    }
+    if len(read) < 2 and not group.blocks:
+        return ""  # One input says little about a stretch that is cut anywhere.
+    here = Counter(step for steps in read.values() for step in steps)
+    fitting = (
+        step
+        for step, count in here.items()
+        if count >= _MOST * len(read)
+        and count >= _LEAST_SHARE_READ * overall[step]
+        and overall[step] <= max(_LARGEST_SHARE_OF_PARAMETERS * len(steps_of), 1)
+    )
+    return max(fitting, key=lambda step: here[step] ** 2 / overall[step], default="")
+
+
+def range_of_parameters(computation: Computation, series: Group) -> str:
+    """`blocks[0…11]`, if the first block reads `blocks[0]` and the last `blocks[11]`."""
+    ends = []
+    for index in (0, -1):
+        block = series
+        while len(block.blocks) > 1 and isinstance(inner := block.children[index], Group):
+            block = inner
+        ends.append(re.fullmatch(r"(.*?)(\d{1,9})(\]?)", parameters_read(computation, block)))
+    first, last = ends
+    if not (first and last and first[1] == last[1]):
+        return ""
+    # Sorted as text, `layer_10` lies between `layer_0` and `layer_9`.
+    one_each = abs(int(last[2]) - int(first[2])) + 1 == len(series.blocks)
+    return f"{first[1]}{first[2]}…{last[2]}{last[3]}" if one_each else ""
+
+
+def source_of(module: Module, instructions: Sequence[Instruction], least: float) -> list[str]:
+    """The functions, innermost first, and then the file that most of them name as their source.
+
+    Each also accounts for the share `least` of them all, those with no source included.
+    """
+    sample = _sample(instructions)
+    stacks = [stack for each in sample if (stack := module.source_stack(each))]
+    functions: Counter[str] = Counter()
+    depth: Counter[str] = Counter()
+    for stack in stacks:
+        names = [line.function.rpartition(".")[2] for line in reversed(stack)]
+        for name, level in dict(zip(names, range(len(names)), strict=True)).items():
+            if name.isidentifier() and not name.startswith("__"):
+                functions[name] += 1
+                depth[name] += level
+    files = Counter(PurePath(stack[0].file).name for stack in stacks)
+    most = max(_MOST * len(stacks), least * len(sample))
+    shared = [name for name, count in functions.items() if count >= most]
+    shared.sort(key=lambda name: -depth[name] / functions[name])
+    return [*shared, *(name for name, count in files.items() if count >= most)]
+
+
+def _sample(instructions: Sequence[Instruction]) -> Sequence[Instruction]:
+    """Some of the instructions, spread by the golden ratio so that no period can fool it."""
+    if len(instructions) <= _SAMPLE:
+        return instructions
+    return [instructions[int(n * 0.618034 % 1 * len(instructions))] for n in range(_SAMPLE)]
+
+
+def _main_opcode(computation: Computation) -> str:
+    opcodes = dict.fromkeys([each.opcode for each in reversed(computation.instructions)])
+    return min(opcodes, key=lambda opcode: (opcode in _WRAPPERS, dullness(opcode)))
+
+
+@cached_by_identity
+def _parameter_steps(computation: Computation) -> tuple[dict[str, list[str]], Counter[str]]:
+    """The steps of each used parameter's path, and in how many paths each step occurs."""
+    steps_of = {}
+    for parameter in computation.parameters:
+        label = parameter_label(parameter)
+        named = parameter.shape.is_array and not _NUMBERED_ONLY.fullmatch(label)
+        if named and computation.users[parameter.name]:
+            steps_of[parameter.name] = _steps(label)
+    return steps_of, Counter(step for steps in steps_of.values() for step in steps)
+
+
+def _steps(path: str) -> list[str]:
+    """`p`, `blocks[3]` and `bias`, of `p.blocks[3].bias` or of XLA's `p__blocks___3___bias__.1`."""
+    steps: list[str] = []
+    for word in filter(None, (each.strip("_") for each in _SEPARATOR.split(path))):
+        if word.isdecimal() and steps:
+            steps[-1] += f"[{word}]"
+        else:
+            steps.append(word)
+    return list(dict.fromkeys(steps))
