@@ -78,9 +78,13 @@ def main():
         print(f"  {name:16} jit {theirs:.2f} ms, run {ours:.2f} ms, added {ours - theirs:.2f} ms")
 
     print("matrix-heavy run (target: within 1.2x)")
-    cases = [("8 layers", layers, 1024), ("1 layer", dense, 2048), ("1 layer", dense, 1024)]
-    for name, function, size in cases:
-        theirs, ours = (1000 * each for each in beside_jit(function, function, operands(size), 15))
+    for name, function, size, repeats in [
+        ("8 layers", layers, 1024, 15),
+        ("1 layer", dense, 2048, 15),
+        ("1 layer", dense, 1024, 100),
+    ]:
+        medians = beside_jit(function, function, operands(size), repeats)
+        theirs, ours = (1000 * each for each in medians)
         label = f"{name}, {size}"
         print(f"  {label:16} jit {theirs:.1f} ms, run {ours:.1f} ms, ratio {ours / theirs:.2f}")
 

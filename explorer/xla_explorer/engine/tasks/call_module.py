@@ -49,7 +49,6 @@ class Specialised:
     """
     declared: str
     """The type of `main` as it was given."""
-    result_count: int
     platform_index: int | None
     token_arguments: int
     token_results: int

@@ -5,6 +5,7 @@ Each error keeps the key phrase of TensorFlow's, so that what is known about one
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from jax.extend import mlir as jax_mlir
@@ -65,7 +66,6 @@ def load(site: CallSite) -> Specialised:
         return Specialised(
             stablehlo=module.operation.get_asm(enable_debug_info=True),
             declared=declared,
-            result_count=len(main.type.results),
             platform_index=platform_index,
             token_arguments=sum(map(is_token, inputs)),
             token_results=sum(map(is_token, results)),
@@ -84,7 +84,8 @@ def _parse(site: CallSite) -> Any:
         else:
             module = ir.Module.parse(code)
     except (ir.MLIRError, RuntimeError, ValueError) as error:
-        raise ExplorerError(f"Cannot deserialize the module: {str(error)[:2000]}") from None
+        cause = re.sub(r"\n[^\n]*Available dialects[^\n]*", "", str(error))
+        raise ExplorerError(f"Cannot deserialize the module: {cause[:2000]}") from None
     for each in operations(module):
         if each.name.partition(".")[0] not in _DIALECTS:
             raise ExplorerError(
