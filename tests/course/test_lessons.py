@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import nbformat
 import pytest
@@ -10,17 +11,23 @@ from support import lessons
 from xla_explorer.course.judging import EXERCISES
 
 each_lesson = pytest.mark.parametrize("path", lessons.LESSONS, ids=lambda path: path.stem)
-# An assertion that would give a prediction away stands in a comment in the prose after it.
+# What the prose says of the compiler is asserted in a comment there, which students do not see.
 CLAIMS = re.compile(r"<!-- claims\n(.*?)\n-->", re.DOTALL)
 
 
+def claims_cell(claims):
+    """In a function, so that no later cell can lean on a name that a student would not have."""
+    body = textwrap.indent(claims, "    ")
+    return nbformat.v4.new_code_cell(f"def _claims():\n{body}\n_claims()")
+
+
 def with_solutions(notebook):
-    """With its hidden claims, and after each exercise that only its solution passes."""
+    """Add cells that assert its claims, and that each exercise fails until it is solved."""
     cells = []
     for cell, following in zip(notebook.cells, [*notebook.cells[1:], None], strict=True):
         cells.append(cell)
         if cell.cell_type == "markdown":
-            cells += map(nbformat.v4.new_code_cell, CLAIMS.findall(cell.source))
+            cells += map(claims_cell, CLAIMS.findall(cell.source))
         if "exercise" in lessons.tags(cell):
             solution = lessons.SOLUTION.search(following.source)[1]
             verdict = cell.source.splitlines()[-1]
@@ -53,12 +60,13 @@ def test_the_lesson_reads_without_a_kernel(path):
     assert [link for link in links if not (path.parent / link).is_file()] == []
 
 
-def test_every_exercise_is_set_once_and_every_lesson_has_one_and_a_prediction():
+def test_every_exercise_is_set_once_and_every_lesson_has_one_a_prediction_and_a_recap():
     set_out = []
     for path in lessons.LESSONS[1:]:
         cells = lessons.read(path).cells
         exercises = [cell for cell in cells if "exercise" in lessons.tags(cell)]
         assert exercises, path.name
         assert any("prediction" in lessons.tags(cell) for cell in cells), path.name
+        assert cells[-1].source.startswith("## Recap"), path.name
         set_out += [re.search(r'check\("([\d.]+)"', cell.source)[1] for cell in exercises]
     assert set_out == list(EXERCISES)
