@@ -86,6 +86,16 @@ def test_unknown_names_and_handles_are_refused(built):
         compilation.fate(xe.UserComputation("other").parameter(0, "f32[]"))
 
 
+def test_an_instruction_is_looked_up_in_its_own_module(built):
+    compilation, _ = built
+    fusion = compilation.passes["fusion"]
+    assert compilation.blame(compilation.optimized.entry.root).created_by == "fusion"
+    assert compilation.blame(fusion.module.entry.root, after=fusion).fate == "kept"
+    assert compilation.blame(compilation.original.entry.root).fate == "fused"
+    with pytest.raises(xe.ExplorerError, match="not an instruction of"):
+        compilation.fate(compilation.optimized.entry.root)
+
+
 def test_an_instruction_is_followed_through_calls_and_loops():
     inner = jax.jit(lambda x: jax.numpy.sin(x))
 

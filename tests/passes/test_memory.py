@@ -28,7 +28,7 @@ def test_the_curve_agrees_with_the_live_range_report(mlp):
     listed = dict(re.findall(r"(\S+)\{\}: (\d+) bytes", report))
     assert memory.figures.bytes["live-range report"] == sum(map(int, listed.values()))
     assert memory.schedule.live_bytes[step] == memory.figures.bytes["live-range report"]
-    assert set(memory.alive_at(step).name) == set(listed)
+    assert set(memory.alive_at(np.int64(step)).name) == set(listed)
     at_peak = memory.alive_at()
     assert at_peak.bytes.sum() == memory.live_peak_bytes == memory.schedule.live_bytes.max()
     assert at_peak.source.str.contains(r"make_workloads\.py:\d+").any()
@@ -46,6 +46,16 @@ def test_ranges_from_a_proto_are_those_that_xla_reports(workloads, tmp_path):
     found = xe.compile(tmp_path).memory
     assert "worked out from the schedule" in found.figures.origin["live peak"]
     assert found.schedule.equals(expected.schedule) and found.peak_bytes == expected.peak_bytes
+
+
+def test_a_live_range_report_that_is_cut_off_is_not_believed(mlp, tmp_path):
+    compilation, folder = mlp
+    for path in folder.glob("*after_optimizations*.txt"):
+        shutil.copy(path, tmp_path)
+    report = next(tmp_path.glob("*live-range.txt"))
+    lines = report.read_text().partition("  Live ranges at")[0].splitlines(keepends=True)
+    report.write_text("".join(lines[:-8]))
+    assert xe.compile(tmp_path).memory.schedule.equals(compilation.memory.schedule)
 
 
 def test_donation_saves_a_buffer():

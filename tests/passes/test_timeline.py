@@ -51,6 +51,8 @@ def test_each_pass_has_the_module_in_its_snapshot(mlp):
     assert not compilation.all_passes["cholesky_expander"].changed
     assert [each for each in compilation.all_passes if each.changed] == list(compilation.passes)
     assert "add_tanh_fusion" in compilation.passes["fusion"].diff.added
+    with pytest.raises(xe.ExplorerError, match="no position 99"):
+        compilation.passes[99]
 
 
 def test_a_large_module_lists_idle_passes_on_request(monkeypatch):
@@ -105,7 +107,7 @@ def test_large_constants_stay_whole_in_the_optimized_module():
 
 def test_what_if_compares_two_compiles(mlp):
     compilation, _ = mlp
-    comparison = compilation.what_if(disable_passes=["fusion"])
+    comparison = compilation.what_if(disable_passes=compilation.passes["fusion"])
     assert "fusion" not in comparison.variant.all_passes
     frame = comparison.to_frame()
     assert frame.variant["fusions"] > frame.baseline["fusions"]

@@ -83,6 +83,19 @@ def test_wrong_keys_are_refused(built):
     assert "takes 2 arguments" in str(refusal(lambda: xe.trace(c, 2)))
 
 
+def test_a_name_that_two_callees_use_needs_its_computation():
+    trace = xe.trace(
+        """f { p = f32[] parameter(0)  ROOT r = f32[] negate(p) }
+        g { p = f32[] parameter(0)  ROOT r = f32[] add(p, p) }
+        ENTRY e { x = f32[] parameter(0)
+          a = f32[] call(x), to_apply=f
+          ROOT b = f32[] call(a), to_apply=g }""",
+        3,
+    )
+    assert "f/r and g/r" in str(refusal(lambda: trace["r"]))
+    assert (trace["g/r"], trace.step_into("a")["r"]) == (-6, -3)
+
+
 def test_an_earlier_version_takes_all_the_arguments():
     c = xe.UserComputation("later")
     negated = -c.parameter(0, "f32[4]", "x")
@@ -144,6 +157,11 @@ def test_tuples_tokens_empty_arrays_and_bounded_sizes():
     assert (first, token, empty.shape, other, trace["k"]) == (0.1, None, (0,), None, None)
     assert negated.tolist() == [-1, -2]
     assert trace.statistics("p")[1][1].min is None
+
+
+def test_a_bounded_inner_axis():
+    text = "ENTRY e { x = s32[2,<=3] parameter(0)\n ROOT r = s32[2,<=3] negate(x) }"
+    assert xe.trace(text, [[1, 2], [3, 4]]).result.tolist() == [[-1, -2], [-3, -4]]
 
 
 def test_rng_is_drawn_once():

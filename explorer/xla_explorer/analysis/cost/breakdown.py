@@ -19,7 +19,7 @@ _UNITS = {"flops": "FLOP", "bytes": "B", "intensity": "FLOP/B"}
 
 def grouped(ledger: Ledger, by: str) -> list[Row]:
     """The costliest first. `by` is one of `GROUPINGS`."""
-    if by not in GROUPINGS:
+    if not isinstance(by, str) or by not in GROUPINGS:
         raise ExplorerError(f"by must be one of {', '.join(GROUPINGS)}; got {by!r}.")
     if by == "instruction":
         return ledger.rows

@@ -17,6 +17,7 @@ _VALUE = re.compile(rf" value: <\d+ {_NAMED}[^>]*> \(size=(\d{{1,19}}),offset=(\
 _STEP = re.compile(r"^    \d+:(\S+)$", re.MULTILINE)
 _RANGE = re.compile(rf"^    {_NAMED}:(\d{{1,9}})-(\d{{1,9}})$", re.MULTILINE)
 _PEAK = re.compile(r"Live ranges at (\d{1,9}) \(peak\):\n((?:    \S+: \d{1,19} bytes.*\n?)*)")
+_SIZE_AT_PEAK = re.compile(r"\S: (\d+) bytes(?!\))")
 
 
 @dataclass
@@ -83,18 +84,15 @@ def _read_text(text: str, module: Module) -> Assignment:
         raise ExplorerError(message, Code.DATA_LOSS)
     report = text.partition("HloLiveRange")[2]
     ranges = {_key(m[1], m[2]): (int(m[3]), int(m[4])) for m in _RANGE.finditer(report)}
-    if not ranges:
+    # The peak comes last, so a report without one has been cut off.
+    if not (ranges and (peak := _PEAK.search(report))):
         found.schedule = flat_schedule(module)
         set_live_ranges(module, found.buffers)
         return found
     found.schedule, found.has_own_ranges = _STEP.findall(report), True
     for each in found.buffers:
         each.live = ranges.get((each.name, each.index))
-    if peak := _PEAK.search(report):
-        found.reported_peak = (
-            int(peak[1]),
-            sum(map(int, re.findall(r"\S: (\d+) bytes(?!\))", peak[2]))),
-        )
+    found.reported_peak = int(peak[1]), sum(map(int, _SIZE_AT_PEAK.findall(peak[2])))
     return found
 
 

@@ -55,6 +55,7 @@ class Stored:
 class State:
     content: Stored | Module
     instruction_count: int
+    is_scheduled: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ class Dump:
 
 def lone_module(optimized: Module, gap: str) -> Dump:
     """Like a folder that holds only the optimized module."""
-    state = State(optimized, optimized.instruction_count)
+    state = State(optimized, optimized.instruction_count, is_scheduled=True)
     return Dump(state, [], has_start=False, gaps=(gap,), has_every_pass=False, names=frozenset())
 
 
@@ -109,25 +110,17 @@ def read_and_keep(folder: Path) -> Dump:
 
 
 def read_dump(dumped: DumpedModule, keep: bool = False) -> Dump:
-    def store(path: Path) -> Stored:
-        return Stored(zlib.compress(Stored(path).read(), 1) if keep else path)
-
+    """With `keep`, the files that matter are held in memory, and the dump is known to be whole."""
     snapshots = dumped.snapshots
     if dumped.after:
         snapshots = snapshots[: snapshots.index(dumped.after) + 1]
+    states = _read_states(snapshots, keep)
     pipelines = {each.pipeline for each in dumped.passes}
     is_complete = keep or _shows_every_change(dumped)
     steps: list[Step] = []
-    states: list[State] = []
-    previous, last_text, last_form = snapshots[0], b"", None
-    has_every_pass = bool(dumped.passes)
-    for index, snapshot in enumerate(snapshots):
-        progress.report("Reading the dump", index / len(snapshots))
-        text = _text_of(snapshot)
-        form = last_form if text == last_text else _form(text)
-        if form != last_form:
-            states.append(State(store(snapshot.path), _count(text)))
-        before, after = states[-2 if form != last_form and index else -1], states[-1]
+    has_every_pass = is_complete and bool(dumped.passes)
+    for index, (snapshot, after) in enumerate(zip(snapshots, states, strict=True)):
+        previous, before = snapshots[max(index - 1, 0)], states[max(index - 1, 0)]
         name, follows = snapshot.after_pass, previous.before_pass == snapshot.after_pass
         # A nested pipeline is dumped once more as a whole, and may share its name with a pass.
         is_summary = name in pipelines and snapshot.pipeline != previous.pipeline
@@ -138,25 +131,49 @@ def read_dump(dumped: DumpedModule, keep: bool = False) -> Dump:
         elif before is not after and is_complete and (outer := _enclosing(snapshots, index)):
             steps.append(Step(outer.after_pass, outer.pipeline, before, after))
         elif before is not after:
-            scheduled = is_complete and _is_scheduled(text) and not _is_scheduled(last_text)
+            scheduled = is_complete and after.is_scheduled and not before.is_scheduled
             steps.append(Step(SCHEDULING if scheduled else UNKNOWN, "", before, after, False))
-        previous, last_text, last_form = snapshot, text, form
-    reports = {
-        name: store(path)
-        for path in (*dumped.side_files, *(each.path for each in snapshots[-1:] if not keep))
-        if any(part in (name := _bare_name(path, dumped)) for part in _REPORTS)
-        and not (keep and name.endswith("-values.txt"))
-    }
     names = {name for each in dumped.passes for name in (each.after_pass, each.before_pass)}
     return Dump(
         states[0],
         steps,
         has_start=dumped.before is not None,
         gaps=_gaps(dumped),
-        has_every_pass=has_every_pass and is_complete,
+        has_every_pass=has_every_pass,
         names=frozenset((names | pipelines) - {"pipeline-start", "pipeline-end"}),
-        reports=reports,
+        reports=_reports(dumped, snapshots[-1], keep),
     )
+
+
+def _store(path: Path, keep: bool) -> Stored:
+    return Stored(zlib.compress(Stored(path).read(), 1) if keep else path)
+
+
+def _read_states(snapshots: Sequence[Snapshot], keep: bool) -> list[State]:
+    """One for each snapshot. It is the same object as the one before if nothing changed."""
+    states: list[State] = []
+    last_text, last_form = b"", None
+    for index, snapshot in enumerate(snapshots):
+        progress.report("Reading the dump", index / len(snapshots))
+        text = _text_of(snapshot)
+        form = last_form if text == last_text else _form(text)
+        if form == last_form:
+            states.append(states[-1])
+        else:
+            states.append(State(_store(snapshot.path, keep), _count(text), _is_scheduled(text)))
+        last_text, last_form = text, form
+    return states
+
+
+def _reports(dumped: DumpedModule, last: Snapshot, keep: bool) -> dict[str, Stored]:
+    """The files beside the snapshots that we read. A last snapshot's proto has its buffers."""
+    paths = dumped.side_files if keep else (*dumped.side_files, last.path)
+    named = ((_bare_name(path, dumped), path) for path in paths)
+    return {
+        name: _store(path, keep)
+        for name, path in named
+        if any(part in name for part in _REPORTS) and not (keep and name.endswith("-values.txt"))
+    }
 
 
 def _gaps(dumped: DumpedModule) -> tuple[str, ...]:
@@ -192,7 +209,9 @@ def _shows_every_change(dumped: DumpedModule) -> bool:
 
 def _text_of(snapshot: Snapshot) -> bytes:
     data = Stored(snapshot.path).read()
-    return data if data.startswith(b"HloModule") else snapshot.load().to_text().encode()
+    if data.startswith(b"HloModule"):
+        return data.replace(b"\r\n", b"\n")
+    return snapshot.load().to_text().encode()
 
 
 def _is_scheduled(text: bytes) -> bool:

@@ -101,7 +101,9 @@ class Passes(Sequence[Pass]):
         return iter(self._passes)
 
     def __contains__(self, wanted: object) -> bool:
-        return any(wanted is each or wanted == each.name for each in self._passes)
+        if isinstance(wanted, str):
+            return any(wanted == each.name for each in self._passes)
+        return any(wanted is each for each in self._passes)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pass. `growth` is the change in the number of instructions."""

@@ -56,5 +56,5 @@ def reach(
     axes = result_axes(instruction, [each.ndim for each in operands], index)
     kept = [each for each in axes if each is not None]
     lines = np.asarray(mask.any(axis=tuple(at for at, each in enumerate(axes) if each is None)))
-    others = [axis for axis in range(rank) if axis not in kept]
+    others = tuple(axis for axis in range(rank) if axis not in kept)
     return np.expand_dims(lines.transpose(np.argsort(kept)), others)

@@ -97,6 +97,8 @@ class Trace:
 
         A negative iteration counts from the end. With `condition`, it is the test before it.
         """
+        if not isinstance(condition, bool):
+            raise ExplorerError(f"condition is True or False, not {condition!r}.")
         frame, instruction = self._locate(key, None)
         if instruction.opcode != "while" and (iteration is not None or condition):
             raise ExplorerError(f"{instruction.name} is a {instruction.opcode}, not a loop.")
