@@ -61,15 +61,15 @@ def test_a_range_of_names_is_given_only_if_it_is_complete():
     class SortedAsText:
         format = staticmethod(lambda layer, half: f"w_{sorted(map(str, range(20)))[layer]}__{half}")
 
-    assert rows_of(model(20, SortedAsText), "l3mdot")[0] == "blocks 0…19"
+    assert rows_of(model(20, SortedAsText), "l3mdot")[0] == "repeats 0…19"
 
 
 def test_blocks_are_numbered_where_parameters_have_no_names():
     class Numbered:
         format = staticmethod(lambda layer, half: f"Arg_{2 * layer + (half == 'wm')}.1")
 
-    assert rows_of(model(12, Numbered), "l3mdot")[0] == "block 3"
-    assert rows_of(model(40, Numbered), "l3mdot")[0] == "blocks 0…39"
+    assert rows_of(model(12, Numbered), "l3mdot")[0] == "repeat 3"
+    assert rows_of(model(40, Numbered), "l3mdot")[0] == "repeats 0…39"
 
 
 def soup(count, seed=0):
@@ -145,4 +145,4 @@ def test_gemma_shows_its_35_layers(corpus):
     module = xe.load(corpus / "hlo" / "gpu_hlo_gemma4_2b_bf16.hlo")
     decoding = max(module.computations, key=lambda each: len(each.instructions))
     titles = [each.rows[0] for each in Picture(render(module, View(decoding.name))).groups.values()]
-    assert "blocks 0…34" in titles
+    assert "repeats 0…34" in titles

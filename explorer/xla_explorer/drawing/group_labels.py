@@ -69,12 +69,12 @@ class GroupLabels:
         blocks, size = group.blocks, counted(len(instructions), "op")
         name, heading = weights or source, f"{group.members[0]} and what follows"
         if len(blocks) == 1:
-            name = weights or f"block {blocks[0]}"
-            heading = f"Block {blocks[0]} of {group.series_length:,} that are alike"
+            name = weights or f"repeat {blocks[0]}"
+            heading = f"Number {blocks[0]} of {group.series_length:,} blocks that are alike"
         elif blocks:
             whole = len(blocks) == group.series_length
             name = range_of_parameters(self._computation, group) or (name if whole else weights)
-            name = name or f"blocks {blocks[0]}…{blocks[-1]}"
+            name = name or f"repeats {blocks[0]}…{blocks[-1]}"
             heading = f"{len(blocks):,} blocks that are alike"
             size = f"{len(blocks):,} × {counted(round(len(instructions) / len(blocks)), 'op')}"
         tooltip = _lines(
