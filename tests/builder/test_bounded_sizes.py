@@ -107,11 +107,11 @@ def test_bounded_sizes_pass_through_calls_loops_and_branches(c):
     double, negate = function(lambda f, x: x + x, shape), function(lambda f, x: -x, shape)
 
     def small(f, state):
-        x = f.get_tuple_element(state, index=0)
-        return f.reduce(x, 0, dimensions=(0, 1), to_apply=binary("add")) < 40
+        return f.get_tuple_element(state, index=1) < 3
 
     def step(f, state):
-        return f.tuple(f.call(f.get_tuple_element(state, index=0), to_apply=double), 0)
+        x, count = (f.get_tuple_element(state, index=n) for n in range(2))
+        return f.tuple(f.call(x, to_apply=double), count + 1)
 
     state = c.tuple(c.parameter(0, shape), 0)
     loop = {"condition": function(small, state.shape), "body": function(step, state.shape)}

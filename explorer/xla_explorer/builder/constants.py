@@ -13,6 +13,7 @@ from ..errors import ExplorerError
 from ..hlo import Shape
 from ..hlo.element_types import element_type, element_type_of
 from ..hlo.shape import MAX_TUPLE_DEPTH
+from .kinds import brief
 
 Array = npt.NDArray[Any]
 Value = Array | tuple["Value", ...]
@@ -81,7 +82,7 @@ def _as_array(value: Any) -> Array:
     if array.dtype == object and all(isinstance(each, int) for each in array.flat):
         return array
     if array.dtype.kind in "OSUMm":
-        raise ExplorerError(f"{_brief(value)} is not a number, a list of numbers or an array.")
+        raise ExplorerError(f"{brief(value)} is not a number, a list of numbers or an array.")
     return array.astype(array.dtype.newbyteorder("=")) if array.dtype.byteorder == ">" else array
 
 
@@ -96,7 +97,7 @@ def _cast(array: Array, name: str) -> Array:
     if _order(array) > _ORDER[target.kind]:
         first = array.reshape(-1)[:1].tolist()[0]
         raise ExplorerError(
-            f"{_brief(first)} is {_KIND_NAMES[_order(array)]}, which {name} cannot hold."
+            f"{brief(first)} is {_KIND_NAMES[_order(array)]}, which {name} cannot hold."
         )
     if array.dtype.kind not in "biufcO":
         # The small types of ml_dtypes do not all convert to one another.
@@ -106,7 +107,7 @@ def _cast(array: Array, name: str) -> Array:
         for extreme in (int(array.min()), int(array.max())):
             if not int(limits.min) <= extreme <= int(limits.max):
                 raise ExplorerError(
-                    f"{_brief(extreme)} does not fit {name}, "
+                    f"{brief(extreme)} does not fit {name}, "
                     f"which holds {limits.min} to {limits.max}."
                 )
         return array.astype(np.uint64 if target.kind == "unsigned" else np.int64).astype(
@@ -130,10 +131,3 @@ def _round(array: Array, name: str) -> Array:
     if lost.any():
         raise ExplorerError(f"{wide[lost].flat[0]} is outside the range of {name}.")
     return result
-
-
-def _brief(value: Any) -> str:
-    if isinstance(value, int) and value.bit_length() > 128:
-        return f"An integer of {value.bit_length()} bits"
-    text = repr(value)
-    return text if len(text) <= 60 else text[:59] + "…"

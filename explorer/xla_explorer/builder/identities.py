@@ -24,7 +24,7 @@ def identity(opcode: str, shape: Shape) -> Number | None:
         return 0
     if opcode == "multiply":
         return 1
-    if opcode == "and":
+    if opcode == "and" and shape.kind in ("signed", "unsigned"):
         return -1 if shape.kind == "signed" else _extremes(shape)[1]
     if opcode in ("maximum", "minimum") and shape.kind != "complex":
         lowest, highest = _extremes(shape)

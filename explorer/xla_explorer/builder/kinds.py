@@ -66,12 +66,16 @@ class Kind:
         return text if len(text) <= 80 else text[:79] + "…"
 
 
+def brief(value: Any) -> str:
+    """A user's value, short enough for an error."""
+    if isinstance(value, int) and value.bit_length() > 128:  # Python may refuse to print it.
+        return f"<an integer of {value.bit_length()} bits>"
+    text = repr(value)
+    return text if len(text) <= 60 else text[:59] + "…"
+
+
 def unexpected(value: Any, expected: str) -> ExplorerError:
-    huge = isinstance(value, int) and value.bit_length() > 128
-    text = "a far larger number" if huge else repr(value)
-    return ExplorerError(
-        f"Expected {expected}, got {text if len(text) <= 60 else text[:59] + '…'}."
-    )
+    return ExplorerError(f"Expected {expected}, got {brief(value)}.")
 
 
 def message_name(value: Any) -> str | None:

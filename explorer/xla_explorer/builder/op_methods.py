@@ -24,7 +24,8 @@ class OpMethods:
         raise NotImplementedError
 
     def __getattr__(self, name: str) -> NoReturn:
-        close = ops_known_as(name) or difflib.get_close_matches(name, dir(type(self)), 1)
+        public = [each for each in dir(type(self)) if not each.startswith("_")]
+        close = ops_known_as(name) or difflib.get_close_matches(name, public, 1)
         close = [f"xe.{name}(c)"] if name in _VERBS else close
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise NoSuchOp(f"A computation has no method {name!r}.{hint}", Code.NOT_FOUND)

@@ -138,7 +138,8 @@ def conditional(
     return result
 
 
-@op(GROUP, Example("f32[2,3]"), dynamic=True, keywords="optimization_barrier")
+# Not `dynamic`: jax 0.10 cannot compile a barrier around a bounded size.
+@op(GROUP, Example("f32[2,3]"), keywords="optimization_barrier")
 def opt_barrier(operand: AnyShape) -> Shape:
     """The same value, but the compiler may not move or merge work across it."""
     return operand

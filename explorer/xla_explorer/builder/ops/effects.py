@@ -143,7 +143,7 @@ def _finish(emit: Emitter, opcode: str, data: Shape, operands: list[Value], done
     started = emit.main(operands, shape=Shape.tuple_of([data, _CONTEXT, TOKEN]))
     host = {"is_host_transfer": "true"} if emit["is_host_transfer"] else {}
     channel = str(emit["channel_id"])
-    return emit.helper(opcode, done, [started], channel_id=channel, **host)
+    return emit.helper(opcode, done, [started], annotated=True, channel_id=channel, **host)
 
 
 def _lower_send(emit: Emitter, operands: list[Value]) -> None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from ....builder import ComputationDataHandle, UserComputation
+from ....builder.identities import identity
 from ....errors import ShapeError
 from ....hlo import Shape
 from ..context import NodeContext
@@ -168,14 +167,7 @@ def combiner(n: NodeContext, op: str, element_type: str) -> UserComputation:
 
 
 def identity_of(op: str, like: Value) -> Value:
-    dtype = like.shape.dtype
-    if op in ("maximum", "minimum") and like.shape.kind == "float":
-        value: Any = math.inf if op == "minimum" else -math.inf
-    elif op in ("maximum", "minimum"):
-        value = ml_dtypes.iinfo(dtype).max if op == "minimum" else ml_dtypes.iinfo(dtype).min
-    else:
-        value = op in ("multiply", "and_")
-    return like.computation.constant(np.array(value, dtype))
+    return like.computation.constant(identity(op.rstrip("_"), like.shape), like.shape.element_type)
 
 
 def fold(n: NodeContext, op: str, x: Value, axes: Iterable[int]) -> Value:
