@@ -11,62 +11,112 @@ import contextlib
 import functools
 import sys
 import threading
+import zlib
 from collections import OrderedDict
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MethodType
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+
+from ..user_code import is_users, running_shell
+
 _RECENT = 16
-_recent: OrderedDict[int, tuple[int | None, list[Any], Any]] = OrderedDict()
+_MOST_OBJECTS = 5000
+# Their objects cannot be changed, but do fill caches.
+_UNCHANGING_PACKAGES = ("jax", "jaxlib", "xla_explorer")
+
+
+@dataclass(frozen=True)
+class _Surroundings:
+    """What a function can reach by name, as it was at one moment."""
+
+    cell: int | None
+    """Any cell may have changed something that the search does not reach."""
+    marks: list[tuple[int, int]]
+    """The identity of each object, and a figure for its size or its data."""
+    objects: list[Any] = field(compare=False)
+    """Held, so that no other object can take one's identity."""
+
+
+_recent: OrderedDict[int, tuple[_Surroundings | None, Any]] = OrderedDict()
 _lock = threading.Lock()
 
 
 def jit(function: Any) -> Any:
-    """The same jitted function as before, unless a name that it uses was rebound or a cell ran."""
+    """The same jitted function as before, unless something that it uses changed or a cell ran."""
     import jax
 
-    cell, bindings = _cell_number(), _bindings(function)
+    now = _surroundings(function)
     with _lock:
-        known = _recent.pop(id(function), None)
-        if known is None or known[0] != cell or [*map(id, known[1])] != [*map(id, bindings)]:
+        before, jitted = _recent.pop(id(function), (None, None))
+        if now is None or now != before:
             # jax has no trace of a new object, and a partial adds no frame to the source lines.
             fresh = functools.update_wrapper(functools.partial(function), function, updated=())
-            known = cell, bindings, jax.jit(fresh, keep_unused=True)
-        _recent[id(function)] = known
+            jitted = jax.jit(fresh, keep_unused=True)
+        _recent[id(function)] = now, jitted
         if len(_recent) > _RECENT:
             _recent.popitem(last=False)
-    return known[2]
+    return jitted
 
 
-def _cell_number() -> int | None:
-    """Any cell may have changed an array or an object in place, which no binding shows."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
-    return shell.execution_count if shell else None
-
-
-def _bindings(function: Any) -> list[Any]:
-    """The function, what its free names stand for, and likewise for the functions among those."""
-    found, seen = [function], set[int]()
-    for each in found:
+def _surroundings(function: Any) -> _Surroundings | None:
+    """None if there is too much to look through. The function is then always traced again."""
+    objects, marks, seen = [function], [], set[int]()
+    for each in objects:
+        known = len(objects)
         if id(each) not in seen:
             seen.add(id(each))
-            found.extend(_uses(each))
-    return found
+            objects.extend(_uses(each))
+        if len(objects) > _MOST_OBJECTS:
+            return None
+        is_array = isinstance(each, np.ndarray)
+        marks.append((id(each), zlib.crc32(each.tobytes()) if is_array else len(objects) - known))
+    shell = running_shell()
+    return _Surroundings(shell.execution_count if shell else None, marks, objects)
 
 
 def _uses(value: Any) -> Iterator[Any]:
-    if isinstance(value, functools.partial):
-        yield from (value.func, *value.args, *value.keywords.values())
+    if isinstance(value, FunctionType):
+        yield from _used_by_function(value)
+    elif isinstance(value, functools.partial):
+        yield from (value.func, value.args, value.keywords)
     elif isinstance(value, MethodType):
-        yield value.__func__
-    elif isinstance(value, FunctionType):
-        for cell in value.__closure__ or ():
-            with contextlib.suppress(ValueError):  # It is not assigned yet.
-                yield cell.cell_contents
-        # An installed library does not change, but its wrappers, such as grad's, hold what does.
-        if "-packages" not in value.__code__.co_filename:
-            yield from map(value.__globals__.get, _names(value.__code__))
+        yield from (value.__func__, value.__self__)
+    elif isinstance(value, dict):
+        yield from (*value, *value.values())
+    elif isinstance(value, list | tuple | set):
+        yield from value
+    elif isinstance(value, type):
+        if _is_users_module(sys.modules.get(value.__module__)):
+            yield from (*vars(value).values(), *value.__bases__)
+    elif not isinstance(value, ModuleType):
+        kind = type(value)
+        if str(kind.__module__).partition(".")[0] not in _UNCHANGING_PACKAGES:
+            with contextlib.suppress(TypeError):  # It has no attributes of its own.
+                yield from (*vars(value).values(), kind)
+
+
+def _used_by_function(function: FunctionType) -> Iterator[Any]:
+    # An installed library does not change, but its wrappers, such as grad's, hold what does.
+    held = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # It is not assigned yet.
+            held.append(cell.cell_contents)
+    if is_users(function.__code__.co_filename):
+        names = list(dict.fromkeys(_names(function.__code__)))
+        held += map(function.__globals__.get, names)
+        for module in list(filter(_is_users_module, held)):
+            held += map(vars(module).get, names)
+    yield from held
+
+
+def _is_users_module(value: object) -> bool:
+    if not isinstance(value, ModuleType):
+        return False
+    file = vars(value).get("__file__")
+    return value.__name__ == "__main__" or (isinstance(file, str) and is_users(file))
 
 
 def _names(code: CodeType) -> Iterator[str]:
