@@ -378,6 +378,12 @@ BLOCKS = GRID.reshape(2, 2, 3, 2)
 case("reduce", CUBE, ZERO, dimensions=(2, 0), to_apply=ADD, gives=CUBE.sum((0, 2)))
 case("reduce", X, Y, ZERO, LOWEST, dimensions=1, to_apply=SUM_AND_MAX, gives=(X.sum(1), Y.max(1)))
 case("map", X, Y, to_apply=AT_LEAST, gives=X >= Y)
+RUNNING = function(lambda c, x, carry: c.tuple(*[x + carry] * 2), "f32[2]", "f32[2]")
+SUMS, SUMS_BACK = X.cumsum(1) + Y[:, :1], X[:, ::-1].cumsum(1)[:, ::-1] + Y[:, :1]
+STEPS = {"dimensions": 1, "to_apply": RUNNING}
+case("scan", X, Y[:, 0], **STEPS, is_associative=True, gives=(SUMS, SUMS[:, -1]))
+case("scan", X, Y[:, 0], **STEPS, is_reverse=True, gives=(SUMS_BACK, SUMS_BACK[:, 0]))
+case("scan", ROW, ZERO, dimensions=0, to_apply=binary("subtract"), gives=ROW[2] - ROW[1] + ROW[0])
 DESCENDING = function(lambda c, a, b, i, j: a > b, "f32[]", "f32[]", "s32[]", "s32[]")
 ORDER = np.argsort(-TABLE, 0).astype(np.int32)
 PLACES = np.indices((5, 3), np.int32)[0]

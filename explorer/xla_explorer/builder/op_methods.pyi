@@ -1032,6 +1032,28 @@ class OpMethods:
             to_apply: Takes one scalar from each operand and returns a scalar.
         """
 
+    def scan(
+        self, /, *operands: Operand, dimensions: int | Sequence[int], is_reverse: bool = False,
+        num_carries: int = 1, is_associative: bool = False, to_apply: Callee,
+        name: str | None = None, metadata: Mapping[str, Any] | str | Message | None = None,
+        sharding: str | Message | None = None,
+        frontend_attributes: Mapping[str, str] | None = None,
+    ) -> ComputationDataHandle:
+        """Steps along one dimension of some arrays, carrying values from each slice to the next.
+
+        The operands are the arrays, and then the first value of each carry. The result is like
+        that of `to_apply`, with each output stacked along that dimension and each carry at its
+        last value.
+
+        Args:
+            dimensions: That one dimension.
+            is_reverse: Whether to step from the last slice to the first.
+            num_carries: How many of the operands are carries.
+            is_associative: A promise that the steps may be grouped in any way.
+            to_apply: Takes a slice of each array and then the carries. Returns any outputs and
+                then the next carries, as a tuple if there are several.
+        """
+
     def sort(
         self, /, *operands: Operand, dimensions: int | Sequence[int] | None = None,
         is_stable: bool = False, to_apply: Callee | None = None, name: str | None = None,

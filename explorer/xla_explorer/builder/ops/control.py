@@ -66,7 +66,7 @@ def call(*operands: AnyShape, to_apply: Callee, is_composite: Flag = False) -> S
     peer=lambda _, __, given: parameter_type(given["body"], 0),
     dynamic=True,
     constant=False,
-    keywords="loop for scan iterate",
+    keywords="loop for iterate",
 )
 def while_(init: AnyShape, *, condition: Callee, body: Callee) -> Shape:
     """Replaces a state with `body(state)` for as long as `condition(state)` holds.

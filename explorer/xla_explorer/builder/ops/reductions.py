@@ -119,6 +119,71 @@ def map_(*operands: Array, dimensions: Integers | None = None, to_apply: Callee)
     return Inferred(operands[0].with_element_type(result.element_type), dimensions=every)
 
 
+def _slice_along(array: Shape, axis: int) -> Shape:
+    return take_axes(array, other_axes(array.rank, [axis]))
+
+
+def _suggest_scan(array: Shape, *others: Shape, **_: Any) -> dict[str, Any]:
+    carry = others[-1] if others else _slice_along(array, 0)
+    axis = next((n for n in range(array.rank) if _slice_along(array, n) == carry), 0)
+    return {"dimensions": (axis,), "num_carries": 1, "to_apply": starters.running_sum(carry)}
+
+
+@op(
+    GROUP,
+    Example("f32[4,3]", "f32[3]"),
+    suggest=_suggest_scan,
+    peer=lambda place, _, given: parameter_type(given["to_apply"], place),
+    always=["num_carries"],
+    keywords="cumsum cumulative prefix",
+)
+def scan(
+    *operands: Array,
+    dimensions: Integers,
+    is_reverse: Flag = False,
+    num_carries: Integer = 1,
+    is_associative: Flag = False,
+    to_apply: Callee,
+) -> Shape:
+    """Steps along one dimension of some arrays, carrying values from each slice to the next.
+
+    The operands are the arrays, and then the first value of each carry. The result is like that of
+    `to_apply`, with each output stacked along that dimension and each carry at its last value.
+
+    dimensions: That one dimension.
+    is_reverse: Whether to step from the last slice to the first.
+    num_carries: How many of the operands are carries.
+    is_associative: A promise that the steps may be grouped in any way.
+    to_apply: Takes a slice of each array and then the carries. Returns any outputs and then the
+        next carries, as a tuple if there are several.
+    """
+    if not 0 <= num_carries < len(operands):
+        rule = "it takes one or more arrays, and then num_carries first values"
+        raise Refusal(rule, attribute="num_carries")
+    arrays, carries = operands[: -num_carries or None], operands[len(operands) - num_carries :]
+    for each in arrays:
+        axis = require_one_axis(dimensions, each)
+    steps = arrays[0].dimensions[axis]
+    if not steps or any(each.dimensions[axis] != steps for each in arrays):
+        raise Refusal(f"the arrays must have one size in dimension {axis}, and not 0", *arrays)
+    slices = [_slice_along(each, axis) for each in arrays]
+    returned = require_callee(to_apply, "to_apply", [*slices, *carries])
+    parts = returned.tuple_shapes if returned.is_tuple else (returned,)
+    outputs = parts[: -num_carries or None]
+    if not parts or parts[len(outputs) :] != carries:
+        rule = "to_apply must return a value, and end with one of each carry's shape"
+        raise Refusal(rule, *carries, attribute="to_apply", detail=f"it returns {returned}")
+    if not all(s.is_array and s.rank >= axis and not s.dynamic_dimensions for s in outputs):
+        rule = f"each output must be an array of static size, with rank {axis} or more"
+        raise Refusal(rule, attribute="to_apply", detail=f"it returns {returned}")
+    stacked = [
+        Shape(each.element_type, (*each.dimensions[:axis], steps, *each.dimensions[axis:]))
+        for each in outputs
+    ]
+    results = [*stacked, *carries]
+    return Shape.tuple_of(results) if returned.is_tuple else results[0]
+
+
 def _suggest_sort(*operands: Shape, **_: Any) -> dict[str, Any]:
     less = starters.comparator("LT", *operands, total=True)
     return {"dimensions": (max(operands[0].rank - 1, 0),), "to_apply": less}

@@ -46,6 +46,16 @@ def adder(*operands: Shape) -> Starter:
     return Starter("add", reducer("add"), others)
 
 
+def running_sum(shape: Shape) -> Starter:
+    """A step of a scan, which gives the sum so far as both its output and its carry."""
+
+    def fill(c: UserComputation) -> None:
+        total = _add(c.parameter(0, shape, "x"), c.parameter(1, shape, "carry"))
+        c.tuple(total, total)
+
+    return Starter("running_sum", fill)
+
+
 def comparator(direction: str, *operands: Shape, total: bool = False) -> Starter:
     """Compares two elements of the first operand. A total order puts NaNs at the ends."""
 
