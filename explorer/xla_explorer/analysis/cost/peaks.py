@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from ... import engine, progress
+from ...hlo import Origin
 from ...hlo.parser import parse_module
 
 _SECONDS = 0.1
@@ -60,9 +61,8 @@ def measure_peaks(device: engine.DeviceInfo, element: str) -> Peaks:
 
 
 def _seconds_per_step(device: engine.DeviceInfo, element: str, side: int, work: str) -> float:
-    module = parse_module(
-        _LOOP.format(array=f"{element}[{side},{side}]", element=element, work=work)
-    )
+    text = _LOOP.format(array=f"{element}[{side},{side}]", element=element, work=work)
+    module = parse_module(text).replace(origin=Origin(label="a test of the device's speed"))
 
     def seconds(count: int, tries: int) -> float:
         runs = (engine.execute(module, (count, 1 / side), device=str(device)) for _ in range(tries))

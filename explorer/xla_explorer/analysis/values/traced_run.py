@@ -152,8 +152,8 @@ def _prepare(
     """The module as plain HLO, and a program with no text that says where and how to run it."""
     if not module.origin.has_hlo_form:
         raise ExplorerError(
-            f"{module.name} has open sizes, so it has no instructions to trace yet. Load it with "
-            "example arguments.",
+            f"{engine.label_of(module)} has open sizes, so it has no instructions to trace yet. "
+            "Load it with example arguments.",
             Code.FAILED_PRECONDITION,
         )
     module = link(module)
