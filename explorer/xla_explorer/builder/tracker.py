@@ -13,7 +13,7 @@ from ..hlo import Module
 from .handles import ComputationHandle, VersionedComputationHandle
 from .kinds import integer, unexpected
 from .requests import PinnedCallee, SessionComputation
-from .resolving import versioned as versioned
+from .resolving import versioned
 
 if TYPE_CHECKING:
     from .computation import UserComputation

@@ -16,8 +16,9 @@ from ..builder import (
     ComputationHandle,
     UserComputation,
     VersionedComputationHandle,
+    versioned,
 )
-from ..builder.tracker import DEFAULT_TRACKER, ComputationTracker, SessionModule, versioned
+from ..builder.tracker import DEFAULT_TRACKER, ComputationTracker, SessionModule
 from ..engine import DeviceInfo
 from ..engine.preparation import placement
 from ..engine.preparation.topology import is_count
