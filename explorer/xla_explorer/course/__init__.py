@@ -1,5 +1,5 @@
 """The checker for the exercises of the course in `notebooks/`."""
 
-from .checking import check
+from .checking import Verdict, check
 
-__all__ = ["check"]
+__all__ = ["Verdict", "check"]
