@@ -117,9 +117,9 @@ def run(options: Namespace) -> int:
     import numpy as np
 
     from .api.run import run
+    from .disk import write_file
     from .hlo import Shape
     from .readers.arrays import arguments_from, named_results, save_results
-    from .readers.files import write_file
 
     if options.output and options.output.suffix not in (".npz", ".npy"):
         raise ExplorerError(f"Results go to a .npz or .npy file, not to {options.output}.")

@@ -56,7 +56,7 @@ def explained(line):
         ("f32[5,3] broadcast(f32[3] x), dimensions={1}", "repeats along", "Dimension 0 (size 5)."),
         ("f32[2,1] slice(f32[9,9] x), slice={[1:5:2], [0:1]}", "takes", "x[1:5:2, 0:1]"),
         ("f32[] fusion(f32[] x, x), kind=kInput, calls=most", "kind", "Input: built around a red"),
-        ("f32[] fusion(f32[] x, x), kind=kLoop, calls=most", "holds", "among them 1 maximum"),
+        ("f32[] fusion(f32[] x, x), kind=kLoop, calls=most", "holds", "1 maximum (3 instructions"),
         ('f32[] custom-call(), custom_call_target="lapack_dpotrf_ffi"', "target", "Cholesky"),
         ('f32[] custom-call(), custom_call_target="__cublas$gemm"', "target", "by cuBLAS."),
         ("f32[] all-reduce(f32[] x), replica_groups=[2,4]<=[8]", "groups", "2 groups of 4 devices"),

@@ -10,7 +10,7 @@ from support.needs import REPOSITORY
 
 PACKAGE = REPOSITORY / "explorer" / "xla_explorer"
 ROWS = [
-    {"errors", "progress", "resources", "user_code", "protos"},
+    {"errors", "disk", "progress", "resources", "user_code", "protos"},
     {"hlo", "xla_data"},
     {"builder"},
     {"drawing"},

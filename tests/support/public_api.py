@@ -20,7 +20,8 @@ analysis.memory.memory:Memory analysis.plots:Plot analysis.diffs.diff:Diff cours
 PLUMBING = """
 Module.attribute_text Module.call_graph Module.listing Module.origin Module.replace
 Module.stack_frames Computation.attribute_text Instruction.attribute_text Instruction.replace
-Drawing.box_of Service.tracker
+Module.has_computation Computation.reachable Instruction.operand_names Shape.kind
+Shape.with_element_type
 """
 NOT_FOR_CALLING = """
 Code ComputationDataHandle ExplorerError GraphBuilder KernelContext Module OperationRequest

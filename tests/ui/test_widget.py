@@ -107,6 +107,14 @@ def test_an_html_export_is_written_in_the_background(tmp_path):
     assert "<svg" in (tmp_path / "picture.html").read_text(encoding="utf-8")
 
 
+def test_the_inspector_calls_a_callee_by_its_versioned_handle():
+    remote = Remote()
+    remote.shell("open_example", key="doubling")
+    remote.widget.select(2)
+    facts = dict(remote.panel("inspect")["sections"][0]["facts"])
+    assert facts["loop"] == "Runs double:v2 while small:v3 is true."
+
+
 def test_a_handle_of_a_callee_is_selected_there():
     callee = xe.UserComputation("callee")
     inner = callee.negate(callee.parameter(0, "f32[]", "p"))

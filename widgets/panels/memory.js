@@ -33,7 +33,7 @@ export function mount(element, app) {
         "aria-label": "Table",
         className: "xe-input xe-grow",
       }),
-      !atPeak && button("Back to the top", () => go(null)),
+      !atPeak && button("Back to the peak", () => go(null)),
     ),
   );
   return {

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..disk import write_file
 from ..errors import Code, ExplorerError
 from ..hlo import Module
 from ..hlo.complex_constants import split_complex_nans
 from ..hlo.literals import is_elided
-from ..readers.files import write_file
 from ..sources import resolve
 
 _FORMATS = {

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
-import errno
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
+from ..disk import file_error, write_file
 from ..errors import Code, ExplorerError
 from .computation import UserComputation
 from .history import history_of
@@ -22,14 +19,6 @@ from .tracker import tracker_of
 FORMAT = "xla-explorer computation"
 FORMAT_VERSION = 1
 
-_CODES = {
-    errno.ENOENT: Code.NOT_FOUND,
-    errno.EACCES: Code.PERMISSION_DENIED,
-    errno.EPERM: Code.PERMISSION_DENIED,
-    errno.EROFS: Code.PERMISSION_DENIED,
-    errno.ENOSPC: Code.RESOURCE_EXHAUSTED,
-}
-
 
 def save(computation: Any, path: str | os.PathLike[str]) -> None:
     """Write a computation, with its whole history and its callees', as JSON.
@@ -38,21 +27,7 @@ def save(computation: Any, path: str | os.PathLike[str]) -> None:
     or not at all, so a failure leaves an earlier file as it was.
     """
     data = dumps(computation).encode("ascii")
-    target = Path(os.path.realpath(_as_path(path)))
-    temporary = target.parent / f".{secrets.token_hex(8)}.partial"
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(target, temporary)
-        os.replace(temporary, target)
-    except OSError as error:
-        raise _file_error("write", path, error) from error
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+    write_file(_as_path(path), data)
 
 
 def restore(path: str | os.PathLike[str], *, service: Any = None) -> UserComputation:
@@ -62,8 +37,8 @@ def restore(path: str | os.PathLike[str], *, service: Any = None) -> UserComputa
     """
     try:
         data = _as_path(path).read_bytes()
-    except OSError as error:
-        raise _file_error("read", path, error) from error
+    except (OSError, ValueError) as error:
+        raise file_error(error, "read", _as_path(path)) from None
     return loads(data, os.fspath(path), service=service)
 
 
@@ -129,8 +104,3 @@ def _as_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
         raise unexpected(path, "a path")
     return Path(os.path.expanduser(os.fsdecode(path)))
-
-
-def _file_error(verb: str, path: str | os.PathLike[str], error: OSError) -> ExplorerError:
-    code = _CODES.get(error.errno or 0, Code.INVALID_ARGUMENT)
-    return ExplorerError(f"Cannot {verb} {os.fspath(path)}: {error.strerror or error}.", code)

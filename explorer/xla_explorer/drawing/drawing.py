@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import base64
-import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from html import escape
 from pathlib import Path
 
-from ..errors import Code, ExplorerError
+from ..disk import file_error, write_file
+from ..errors import ExplorerError
 from ..hlo import Module
 from ..hlo.wording import counted
 from .formats.svg import to_svg
@@ -18,10 +18,6 @@ from .scene import Scene
 from .view import Overlay, View
 
 _FORMATS = (".svg", ".png", ".pdf", ".dot", ".gv", ".html", ".htm")
-_CODES: dict[type, Code] = {
-    FileNotFoundError: Code.NOT_FOUND,
-    PermissionError: Code.PERMISSION_DENIED,
-}
 
 
 class Drawing:
@@ -63,11 +59,11 @@ class Drawing:
                 f"Cannot tell a format from {target.name!r}. "
                 "End the name with .svg, .png, .pdf, .dot or .html."
             )
-        with _writing(target):
+        try:
             target.parent.stat()  # Before the work, which for a large page takes a while.
-        data = self._encode(suffix)
-        with _writing(target):
-            target.write_bytes(data)
+        except (OSError, ValueError) as error:
+            raise file_error(error, "write", target) from None
+        write_file(target, self._encode(suffix))
 
     def _encode(self, suffix: str) -> bytes:
         if suffix in (".png", ".pdf"):
@@ -102,13 +98,3 @@ class Drawing:
 def box_of(drawing: Drawing, name: str) -> str | None:
     """The `data-id` of the box that shows or holds an instruction; None if there is none."""
     return drawing._box_of.get(name)
-
-
-@contextlib.contextmanager
-def _writing(target: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:  # A null character in a path is a ValueError.
-        cause = getattr(error, "strerror", None) or error
-        code = _CODES.get(type(error), Code.INVALID_ARGUMENT)
-        raise ExplorerError(f"Cannot write {target}: {cause}.", code) from error

@@ -13,10 +13,10 @@ from typing import IO, Any
 import numpy as np
 import numpy.typing as npt
 
+from ..disk import file_error
 from ..errors import ExplorerError
 from ..hlo import Instruction, Shape
 from ..hlo.attributes import integers
-from .files import file_error
 
 Array = npt.NDArray[Any]
 _NUMBERED = re.compile(r"(?:arr_|result_?)[0-9_]*")

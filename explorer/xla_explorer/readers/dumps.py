@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..disk import file_error
 from ..errors import Code, ExplorerError
 from ..hlo import Module
 from ..hlo.wording import some
 from .content import read_path
-from .files import decode, file_error, read_file, unpack
+from .files import decode, read_file, unpack
 
 _FILE = re.compile(r"(?P<stem>(?:.*?\.)??module_(?P<number>[0-9]{1,9}))\.(?P<rest>.+)")
 _PACKED = re.compile(r"(?:\.gz|\.xz)+$")

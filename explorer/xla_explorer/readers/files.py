@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from ..disk import file_error
 from ..errors import Code, ExplorerError
 from ..progress import check_cancelled
 
@@ -53,23 +54,6 @@ def read_stream(stream: IO[bytes], what: str = "The input") -> bytes:
         check_size(data.tell() + len(chunk), what)
         data.write(chunk)
     return data.getvalue()
-
-
-def write_file(path: Path, data: bytes) -> None:
-    try:
-        path.write_bytes(data)
-    except (OSError, ValueError) as error:
-        raise file_error(error, "write", path) from None
-
-
-def file_error(error: OSError | ValueError, verb: str, path: Path) -> ExplorerError:
-    codes: dict[type, Code] = {
-        FileNotFoundError: Code.NOT_FOUND,
-        PermissionError: Code.PERMISSION_DENIED,
-    }
-    cause = getattr(error, "strerror", None) or error
-    code = codes.get(type(error), Code.INVALID_ARGUMENT)
-    return ExplorerError(f"Cannot {verb} {str(path)[:300]}: {cause}.", code)
 
 
 def unpack(data: bytes) -> tuple[bytes, list[str]]:

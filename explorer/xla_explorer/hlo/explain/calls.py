@@ -58,7 +58,7 @@ def _contents(op: Op) -> Iterator[Fact]:
         )
         listed = some([f"{count} {opcode}" for opcode, count in work.most_common()], 6)
         total = counted(len(callee.instructions), "instruction")
-        yield "holds", f"{total}{', among them ' * bool(listed)}{listed}."
+        yield "holds", f"{listed or 'No arithmetic'} ({total} in all)."
     if op.get("is_composite") == "true":
         yield "composite", "A named op that a back end may replace. The callee is its definition."
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -16,6 +17,7 @@ from ...interop.custom_ops import wiring_facts
 from ..panel import Json, Panel, Section
 from ..sharding import sharding_sections
 
+_NAME = re.compile(r"[\w.-]*\w")
 _MOST_LINKS = 30
 _MOST_FRAMES = 6
 _LONGEST_TEXT = 2000
@@ -48,7 +50,8 @@ class InspectPanel(Panel):
         computation, instruction = selection
         explanation = explain(self.bench.require_shown(), instruction)
         request = self._request(computation, instruction)
-        main: Section = {"facts": [*self._neighbours(computation, instruction), *explanation.facts]}
+        facts = [(key, self._with_versions(text, instruction)) for key, text in explanation.facts]
+        main: Section = {"facts": [*self._neighbours(computation, instruction), *facts]}
         sections = [
             main,
             *sharding_sections(instruction),
@@ -75,6 +78,11 @@ class InspectPanel(Panel):
                 if each.get("facts") or each.get("code") or each.get("grid")
             ],
         }
+
+    def _with_versions(self, text: str, instruction: Instruction) -> str:
+        """`text` with each callee called as elsewhere in the widget: `body:v8`, not `body.v8`."""
+        callees = {name for _, name in instruction.callees}
+        return _NAME.sub(lambda n: self.bench.label(n[0]) if n[0] in callees else n[0], text)
 
     def _overview(self) -> Json:
         module, computation = self.bench.require_shown(), self.bench.computation_shown
