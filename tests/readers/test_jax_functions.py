@@ -1,5 +1,6 @@
 """A plain function runs as it is now, and is traced again only if it may have changed."""
 
+import dataclasses
 import os
 import sys
 from types import ModuleType, SimpleNamespace
@@ -80,3 +81,53 @@ def test_jaxs_own_objects_for_a_program_open():
     for source in (lowered.compiler_ir(), lowered.compiler_ir("hlo"), optimized):
         assert xe.run(source, 3.0) == -3
     assert "stablehlo.negate" in xe.load(lowered.compiler_ir()).stablehlo
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass
+class Layer:
+    weight: object
+    activation: object
+    repeats: object
+
+    def __call__(self, x):
+        for _ in range(self.repeats):
+            x = self.activation(self.weight * x)
+        return x
+
+
+def test_settings_among_the_arguments_and_results_are_static():
+    def step(layer, x, mode):
+        return dataclasses.replace(layer, weight=layer(x) if mode == "train" else x), mode
+
+    layer = Layer(3.0, jax.numpy.negative, 2)
+    assert xe.run(step, layer, 2.0, "train") == (Layer(18, layer.activation, 2), "train")
+    assert xe.run(step, layer, 2.0, "test")[0].weight == 2
+    module = xe.load(step, layer, 2.0, "train")
+    assert [each.metadata["op_name"] for each in module.entry.parameters] == ["layer.weight", "x"]
+    files = {line.file for i in module.entry.instructions for line in module.source_stack(i)}
+    assert __file__ in files and not any("jax_settings" in file for file in files)
+    assert xe.run(module, Layer(1.0, layer.activation, 2), 5.0, "train")[0].weight == 5
+    with pytest.raises(xe.ExplorerError, match="other settings"):
+        xe.run(module, Layer(3.0, layer.activation, 1), 2.0, "train")
+
+
+def test_a_setting_that_changed_in_place_is_seen():
+    def apply(model, x):
+        return model(x)
+
+    model = Model()
+    assert xe.run(apply, model, 3.0) == 6
+    model.settings.rate = 5.0
+    assert xe.run(apply, model, 3.0) == 15
+
+
+def test_a_wrapper_that_forwards_to_a_jitted_function_is_itself_run():
+    class Halved:
+        inner = jax.jit(lambda x: x + 1)
+        trace, lower = inner.trace, inner.lower
+
+        def __call__(self, x):
+            return Halved.inner(x) / 2
+
+    assert xe.run(Halved(), 3.0) == 2

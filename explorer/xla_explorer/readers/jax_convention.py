@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,9 @@ from ..engine.arguments import convert_argument, leaves
 from ..engine.tiling import Tiling, assemble, split
 from ..errors import ExplorerError
 from ..hlo import Module, Shape
+from .jax_settings import unwrap_settings, wrap_settings
+
+_LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +32,14 @@ class JaxConvention:
     constants: tuple[Any, ...] = ()
     static: tuple[tuple[int, Any], ...] = ()
     """The position and the value of each static argument."""
+    has_settings: bool = False
+    """Whether both trees were made with their settings wrapped."""
     remake: Callable[[Sequence[Any], str | None], Module] | None = None
     """Makes the module again, for some arguments and for a platform or else the best one."""
 
     def flatten(self, args: Sequence[Any]) -> list[Any]:
         positional, keywords = self.in_tree.children()
-        dynamic = self._without_static(args)
+        dynamic = wrap_settings(tuple(args)) if self.has_settings else self._without_static(args)
         # There is no way to pass a keyword argument, so those follow the others, sorted by name.
         names = keywords.node_data()[1]
         split = max(0, len(dynamic) - len(names))
@@ -50,9 +56,11 @@ class JaxConvention:
                 plural = "" if wanted == 1 else "s"
                 message = f"{self.name} takes {wanted} argument{plural}, but got {len(args)}.{hint}"
                 raise ExplorerError(message) from None
+            nesting = textwrap.shorten(str(positional), _LONGEST_QUOTE)
+            also = ", or hold other settings" if self.has_settings else ""
             raise ExplorerError(
-                f"{self.name} was traced with arguments nested like {positional}, and these are "
-                f"nested differently. {str(error)[:300]}"
+                f"{self.name} was traced with arguments nested like {nesting}, and these are "
+                f"nested differently{also}. {str(error)[:_LONGEST_QUOTE]}"
             ) from None
         return [*[None] * self.tokens, *self.constants, *(flat[index] for index in self.kept)]
 
@@ -72,7 +80,8 @@ class JaxConvention:
     def unflatten(self, result: Any) -> Any:
         flat = list(leaves(result))
         flat = flat[len(flat) - len(self.out_dtypes) :]
-        return self.out_tree.unflatten(map(_as_dtype, flat, self.out_dtypes))
+        tree = self.out_tree.unflatten(map(_as_dtype, flat, self.out_dtypes))
+        return unwrap_settings(tree) if self.has_settings else tree
 
 
 @dataclass(frozen=True, eq=False)

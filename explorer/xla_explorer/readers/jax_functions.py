@@ -13,7 +13,7 @@ import sys
 import threading
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from ..user_code import is_users, running_shell
+from .jax_settings import with_settings
 
 _RECENT = 16
 _MOST_OBJECTS = 5000
@@ -44,16 +45,20 @@ _recent: OrderedDict[int, tuple[_Surroundings | None, Any]] = OrderedDict()
 _lock = threading.Lock()
 
 
-def jit(function: Any) -> Any:
-    """The same jitted function as before, unless something that it uses changed or a cell ran."""
+def jit(function: Any, settings: Sequence[Any] = ()) -> Any:
+    """The same jitted function as before, unless something that it uses changed or a cell ran.
+
+    If its arguments hold `settings`, it takes and returns trees in which those are wrapped.
+    """
     import jax
 
-    now = _surroundings(function)
+    now = _surroundings(function, settings)
     with _lock:
         before, jitted = _recent.pop(id(function), (None, None))
         if now is None or now != before:
             # jax has no trace of a new object, and a partial adds no frame to the source lines.
-            fresh = functools.update_wrapper(functools.partial(function), function, updated=())
+            fresh = with_settings(function) if settings else functools.partial(function)
+            functools.update_wrapper(fresh, function, updated=())
             jitted = jax.jit(fresh, keep_unused=True)
         _recent[id(function)] = now, jitted
         if len(_recent) > _RECENT:
@@ -61,9 +66,9 @@ def jit(function: Any) -> Any:
     return jitted
 
 
-def _surroundings(function: Any) -> _Surroundings | None:
+def _surroundings(function: Any, settings: Sequence[Any]) -> _Surroundings | None:
     """None if there is too much to look through. The function is then always traced again."""
-    objects, marks, seen = [function], [], set[int]()
+    objects, marks, seen = [function, *settings], [], set[int]()
     for each in objects:
         known = len(objects)
         if id(each) not in seen:

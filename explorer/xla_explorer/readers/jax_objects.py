@@ -18,6 +18,7 @@ from ..hlo import Module, Origin, Shape
 from ..hlo.origin import CallingConvention
 from .jax_convention import JaxConvention, PartitionedConvention
 from .jax_functions import jit
+from .jax_settings import settings_in, wrap_settings
 from .xla_printed import parse_printed
 
 _RECENT = 16
@@ -85,10 +86,13 @@ def _read_function(function: Any, args: Sequence[Any]) -> Module:
     import jax
 
     name = getattr(function, "__name__", type(function).__name__)
-    is_jitted = isinstance(function, jax.stages.Wrapped)
+    # A wrapper may have a `trace` too: its own kind, or that of the function inside it.
+    is_jitted = isinstance(function, _jitted_type())
     try:
-        jitted = function if is_jitted else jit(function)
-        traced = jitted.trace(*args)
+        wrapped = args if is_jitted else wrap_settings(tuple(args))
+        settings = [] if is_jitted else settings_in(wrapped)
+        jitted = function if is_jitted else jit(function, settings)
+        traced = jitted.trace(*wrapped)
     except ExplorerError:
         raise
     except Exception as error:
@@ -103,17 +107,25 @@ def _read_function(function: Any, args: Sequence[Any]) -> Module:
     )
     # jax gives the same jaxpr for as long as it would itself reuse a trace.
     key = (function if is_jitted else None, shardings)
-    return _remembered(traced.jaxpr, key, lambda: _read_traced(traced, static))
+    read = functools.partial(_read_traced, traced, static=static, has_settings=bool(settings))
+    return _remembered(traced.jaxpr, key, read)
 
 
-def _read_traced(traced: Any, static: tuple[tuple[int, Any], ...] = ()) -> Module:
+@functools.cache
+def _jitted_type() -> type:
+    import jax
+
+    return type(jax.jit(lambda: None))
+
+
+def _read_traced(traced: Any, **more: Any) -> Module:
     @functools.cache
     def lower_for(platform: str | None) -> Module:
         try:
             lowered = traced.lower(lowering_platforms=platform and (platform,))
         except Exception as error:
             raise ExplorerError(f"jax could not lower {traced.fun_name}: {error}") from error
-        return _read_lowered(lowered, static=static, remake=lambda _, other: lower_for(other))
+        return _read_lowered(lowered, remake=lambda _, other: lower_for(other), **more)
 
     return lower_for(None)
 
