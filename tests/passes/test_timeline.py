@@ -215,3 +215,13 @@ def test_results_that_agree_in_nans_are_not_passed_off_as_sound():
     assert "result has 1 NaN." in repr(comparison)
     with pytest.raises(xe.ExplorerError, match="all_passes"):
         compilation.passes["layout-assignment"]
+
+
+def test_later_states_of_a_jax_program_keep_its_pytrees_and_callbacks():
+    def step(params, unused):
+        return {"y": jax.pure_callback(np.negative, params["w"], params["w"] * params["b"])}
+
+    args = {"w": np.float32([1, 2]), "b": 3.0}, None
+    compilation = xe.compile(step, *args, device="cpu")
+    for module in compilation.optimized, compilation.passes[-1].before:
+        assert xe.run(module, *args, device="cpu")["y"].tolist() == [-3, -6]

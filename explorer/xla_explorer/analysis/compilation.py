@@ -19,6 +19,7 @@ from .experiment import Experiment
 from .memory.memory import Memory
 from .passes.blame import Blame
 from .passes.comparison import Comparison
+from .passes.dump import Step
 from .passes.timeline import Pass, Passes, step_of
 from .plots import Plot
 
@@ -37,8 +38,12 @@ class Compilation:
 
     def __init__(self, run: CompileRun) -> None:
         self._run = run
-        self.passes = Passes(map(Pass, run.steps))
+        self.passes = Passes(map(self._pass, run.steps))
         self.device, self.warnings = run.device, run.warnings
+
+    def _pass(self, step: Step) -> Pass:
+        # A dump's original is not parsed until it is asked for, and it has no pytrees.
+        return Pass(step, self._run.original if self._run.device else None)
 
     @property
     def original(self) -> Module:
@@ -54,7 +59,7 @@ class Compilation:
     def all_passes(self) -> Passes:
         """`passes` with those that changed nothing. A large program is compiled again for it."""
         known = {step_of(each): each for each in self.passes}
-        return Passes(known.get(step) or Pass(step) for step in self._run.all_steps)
+        return Passes(known.get(step) or self._pass(step) for step in self._run.all_steps)
 
     def blame(self, instruction: Target, *, after: Pass | None = None) -> Blame:
         """The past of an optimized instruction, or the past and future of one `after` a pass.

@@ -25,6 +25,7 @@ from .passes.dump import Dump, Step, lone_module, read_dump
 from .passes.history import History
 from .passes.kernels import Kernels
 from .passes.recording import Recipe, record
+from .passes.states import called_like
 from .passes.timing import Arguments, time_runs
 
 # What only these back ends write into a module.
@@ -149,9 +150,9 @@ class CompileRun:
 
     @cached_property
     def optimized(self) -> Module:
-        if self._optimized_text is not None:
-            return parse_printed(self._optimized_text)
-        return self.history.module(self.history.last)
+        text = self._optimized_text
+        module = self.history.module(self.history.last) if text is None else parse_printed(text)
+        return called_like(self._recipe.module, module) if self._recipe else module
 
     @cached_property
     def all_steps(self) -> list[Step]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import weakref
 
-from ...hlo import Module
+from ...hlo import Module, Shape
 from ..diffs.matching import Evidence
 from .dump import CONVERSION, State
 
@@ -22,6 +23,24 @@ def module_of(state: State) -> Module:
     if module is None:
         module = _in_use[state] = state.content.load()
     return module
+
+
+def called_like(original: Module, later: Module) -> Module:
+    """A later state of a JAX program, which takes and returns its pytrees and has its callbacks.
+
+    One device's share of a program has other arguments and results, so it keeps its flat ones.
+    """
+    convention, callbacks = original.origin.convention, original.origin.host_callbacks
+    if convention is None:
+        return later
+    shapes = [each.entry.program_shape for each in (original, later)]
+    before, after = ([*each.parameters, *each.result.leaves()] for each in shapes)
+    is_alike = len(before) == len(after) and all(map(Shape.matches, before, after))
+    counts = {later.attributes.get(key, "1") for key in ("num_partitions", "replica_count")}
+    if not is_alike or counts != {"1"}:
+        convention = None
+    origin = dataclasses.replace(later.origin, convention=convention, host_callbacks=callbacks)
+    return later.replace(origin=origin)
 
 
 def evidence_for(before: Module, after: Module, cause: str) -> Evidence:

@@ -12,9 +12,9 @@ from ...hlo.wording import counted, did_you_mean
 from .. import display
 from ..diffs.delta import Delta
 from ..diffs.diff import Diff
-from .dump import Step
+from .dump import State, Step
 from .purposes import purpose
-from .states import evidence_for, module_of
+from .states import called_like, evidence_for, module_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,8 +27,8 @@ class _NoSuchPosition(ExplorerError, IndexError):
 class Pass:
     """One run of a compiler pass. Its modules are parsed when they are first asked for."""
 
-    def __init__(self, step: Step) -> None:
-        self._step = step
+    def __init__(self, step: Step, original: Module | None) -> None:
+        self._step, self._original = step, original
         self.name = step.name
         self.pipeline = step.pipeline.replace("_", " ")
         self.purpose = purpose(step.name)
@@ -38,12 +38,16 @@ class Pass:
     @property
     def module(self) -> Module:
         """The module as this pass left it."""
-        return module_of(self._step.after)
+        return self._module(self._step.after)
 
     @property
     def before(self) -> Module:
         """The module as this pass found it."""
-        return module_of(self._step.before)
+        return self._module(self._step.before)
+
+    def _module(self, state: State) -> Module:
+        module = module_of(state)
+        return module if self._original is None else called_like(self._original, module)
 
     @property
     def diff(self) -> Diff:
