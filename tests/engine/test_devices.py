@@ -224,3 +224,22 @@ def test_tiles_of_other_shardings():
     assert (single.kind, single.tiles[0].devices, single.tile_of(0)) == ("maximal", (2,), None)
     with refused("InvalidArgument", "tiles 2 axes"):
         tilings("{devices=[2,1]0,1}", xe.Shape("f32[4]"))
+
+
+def test_a_sharded_program_as_a_jax_function_needs_its_number_of_devices():
+    from jaxlib import xla_client
+
+    devices = np.array(xla_client.make_cpu_client(num_devices=4).devices())
+    two, four = (jax.NamedSharding(jax.sharding.Mesh(devices[:n], "d"), jax.P("d")) for n in (2, 4))
+    total = jax.shard_map(
+        lambda part: jax.lax.psum(part, "d"), mesh=two.mesh, in_specs=two.spec, out_specs=jax.P()
+    )
+    x = np.arange(4, dtype=np.float32)
+    manual = xe.to_jax(total, x)
+    constrained = xe.to_jax(lambda x: jax.lax.with_sharding_constraint(-x, two), x)
+    assert jax.jit(manual, in_shardings=two)(x).tolist() == [2, 4]
+    assert constrained(x).tolist() == [0, -1, -2, -3]
+    with refused("FailedPrecondition", "written for 2 devices, and this call is on 1"):
+        manual(x)
+    with refused("FailedPrecondition", "written for 2 devices, and this call is on 4"):
+        jax.jit(constrained, in_shardings=four)(x)

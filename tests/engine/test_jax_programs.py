@@ -237,3 +237,26 @@ def test_a_function_that_calls_a_polymorphic_export():
     exported = export(True, ("cpu", "cuda"))
     x = np.ones((2, 2), np.float32)
     assert_same_tree(xe.run(lambda x: exported.call(x, 0), x), exported.call(x, 0))
+
+
+def test_the_options_given_to_jit_apply():
+    def twice(x):
+        return jnp.sin(x) * jnp.sin(x)
+
+    def sines(source, **options):
+        optimized = xe.compile(source, VECTOR, device="cpu", **options).optimized
+        return (optimized.to_frame().opcode == "sine").sum()
+
+    without_cse = jax.jit(twice, compiler_options={"xla_disable_hlo_passes": "cse"})
+    assert (sines(twice), sines(without_cse), sines(without_cse, disable_passes="dce")) == (1, 2, 2)
+    with refused("InvalidArgument", "no_such_option"):
+        xe.run(jax.jit(twice, compiler_options={"no_such_option": True}), VECTOR)
+
+
+def test_an_array_that_has_no_values_is_named_as_such():
+    donated = jnp.ones(2)
+    donated.delete()
+    with refused("InvalidArgument", "deleted.*donated"):
+        xe.run(jnp.sin, donated)
+    with refused("InvalidArgument", "tracer.*xe.to_jax"):
+        jax.jit(lambda x: xe.run(jnp.sin, x))(1.0)

@@ -55,7 +55,8 @@ def compile_module(
         message = f"{module.name} has sizes that are not fixed. Pass example arguments after it."
         raise ExplorerError(message, Code.FAILED_PRECONDITION)
     plain = Recipe(module, device, timeout=timeout, replicas=replicas, partitions=partitions)
-    recipe = plain.changed(disable_passes, compiler_options)
+    own = plain.changed((), dict(module.origin.compiler_options))
+    recipe = own.changed(disable_passes, compiler_options)
     if not _is_optimized(module) or asks_for_a_compile(
         disable_passes, compiler_options, device, replicas, partitions
     ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import numbers
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -144,6 +145,8 @@ def convert_argument(value: Any, shape: Shape, name: str, copies: int = 1) -> An
             convert_argument(element, inner, f"{name}[{index}]", copies)
             for index, (element, inner) in enumerate(zip(value, shape.tuple_shapes, strict=True))
         )
+    if problem := _without_values(value):
+        raise refuse(problem)
     found = _as_numbers(value, shape)
     if found is None:
         raise refuse(f"got {_brief(value)}, which is not a number or a regular array of numbers.")
@@ -158,6 +161,18 @@ def convert_argument(value: Any, shape: Shape, name: str, copies: int = 1) -> An
     if problem := _loss(array, kind, shape):
         raise refuse(problem)
     return _cast(array, shape.dtype)
+
+
+def _without_values(value: Any) -> str | None:
+    """Why a JAX array has no values to give."""
+    jax = sys.modules.get("jax")
+    if jax is None or not isinstance(value, jax.Array):
+        return None
+    if isinstance(value, jax.core.Tracer):
+        return "got a tracer. Under jax.jit or jax.vmap, call the function that xe.to_jax gives."
+    if value.is_deleted():
+        return "got an array that has been deleted, as happens to one that was donated."
+    return None
 
 
 def _as_numbers(value: Any, shape: Shape) -> tuple[Array, Kind] | None:

@@ -30,6 +30,8 @@ class Origin:
     """True where part of the program is missing, as in a file that was cut off. It must not run."""
     platforms: tuple[str, ...] = ()
     """The platforms of an export. With several, `main` takes a platform index first."""
+    compiler_options: tuple[tuple[str, Any], ...] = ()
+    """Those that were given to `jax.jit`. The options of a verb are added to them."""
     convention: CallingConvention | None = None
     host_callbacks: tuple[Any, ...] = ()
     """Python callbacks that the program calls, which tie it to this process."""

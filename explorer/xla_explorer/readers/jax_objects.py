@@ -96,7 +96,7 @@ def _read_function(function: Any, args: Sequence[Any]) -> Module:
     except ExplorerError:
         raise
     except Exception as error:
-        hint = "" if args else " Pass example arguments after the function."
+        hint = "" if args else " Give it example arguments, as in xe.load(function, x)."
         message = f"jax could not trace {name}.{hint} {type(error).__name__}: {error}"
         raise ExplorerError(message) from error
     positions = getattr(getattr(jitted, "_jit_info", None), "static_argnums", ())
@@ -170,6 +170,7 @@ def _read_lowered(lowered: Any, **more: Any) -> Module:
     origin = replace(
         module.origin,
         platforms=platforms,
+        compiler_options=tuple(lowering._compiler_options_kvs),
         convention=_convention(
             module.name, lowered, facts["kept_var_idx"], constants, tokens=tokens, **more
         ),

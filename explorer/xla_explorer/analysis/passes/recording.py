@@ -53,7 +53,7 @@ class Recipe:
     def keywords(self) -> dict[str, Any]:
         """For `engine.prepare` and `engine.execute`."""
         options = dict(self.options)
-        if self.disabled:
+        if self.disabled or _DISABLE in dict(self.module.origin.compiler_options):
             # A dump's file names have an underscore for each space in a name.
             spellings = (each for name in self.disabled for each in (name, name.replace("_", " ")))
             options[_DISABLE] = ",".join(dict.fromkeys(spellings))

@@ -155,7 +155,8 @@ def prepare(
     Without `to_run`, a module is accepted that compiles but could not run, such as one with infeed,
     and the layouts of its entry bind the compiler.
     """
-    options = _checked_options(compiler_options)
+    options = _checked_options(dict(module.origin.compiler_options))
+    options |= _checked_options(compiler_options)
     if module.origin.has_hlo_form:
         module = for_device(module, (), device)
     module = link(module)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ...errors import ExplorerError
 from ...hlo import Instruction, Module
 from ...hlo.attributes import integers
+from ...hlo.instruction import custom_call_target
 from ...hlo.meshes import without_meshes
 from ..rewrites.editor import Editor, braces, rewrite, without
 from .refusals import reachable
@@ -36,6 +37,10 @@ class Needs:
     """The device counts of its tiled shardings."""
     partitioned: bool
     """Whether its shapes are already those of one partition."""
+    manual: bool
+    """Whether a part is written for each device, as with `shard_map`."""
+    constrained: bool
+    """Whether it says how a value between its arguments and its result is to be sharded."""
 
 
 def is_partitioned(module: Module) -> bool:
@@ -54,6 +59,7 @@ def needs_of(module: Module) -> Needs:
     replicas = _stated(module, "replica_count", "num_replicas")
     partitions = _stated(module, "num_partitions", "num_partitions")
     devices, sharded_over, manual, communicates = 1, set[int](), False, False
+    constrained = False
     for _, instruction in reachable(module) if module.origin.has_hlo_form else ():
         if "sharding=" in instruction.attribute_text or instruction.opcode == "custom-call":
             manual |= any(
@@ -61,6 +67,7 @@ def needs_of(module: Module) -> Needs:
                 for key in ("sharding", "custom_call_target")
             )
             sharded_over |= _device_counts(instruction)
+            constrained |= custom_call_target(instruction) == "Sharding"
         opcode = instruction.opcode.removesuffix("-start")
         communicates |= opcode == "partition-id"
         if opcode in _COLLECTIVES:
@@ -75,7 +82,9 @@ def needs_of(module: Module) -> Needs:
     if manual:
         partitions = max(partitions, *sharded_over, 1)
     partitioned = is_partitioned(module) or (communicates and not manual)
-    return Needs(replicas, partitions, devices, frozenset(sharded_over), partitioned)
+    return Needs(
+        replicas, partitions, devices, frozenset(sharded_over), partitioned, manual, constrained
+    )
 
 
 def _device_counts(instruction: Instruction) -> set[int]:

@@ -14,6 +14,7 @@ from ...hlo.element_types import element_type_of
 from .. import arguments
 from ..preparation.linking import link
 from ..preparation.programs import for_device, prepare, study, with_shapes
+from ..preparation.topology import Needs
 from ..process import remote
 from ..process.calls import call
 from ..program import Program, label_of
@@ -44,7 +45,8 @@ def stage(module: Module) -> Callable[..., Any]:
         shapes = [leaf for leaf in program.result.leaves() if not leaf.is_token]
         with _precision(program, arrays):
             avals = tuple(jax.core.ShapedArray(each.dimensions, each.dtype) for each in shapes)
-            outputs = iter(_primitive().bind(*arrays, code=code, results=avals, name=module.name))
+            facts = {"code": code, "name": module.name, "needs": study(made).needs}
+            outputs = iter(_primitive().bind(*arrays, results=avals, **facts))
         flat = (None if leaf.is_token else next(outputs) for leaf in program.result.leaves())
         result, convention = arguments.nest(program.result, flat), made.origin.convention
         return result if convention is None else convention.unflatten(result)
@@ -67,6 +69,18 @@ def _check(module: Module) -> None:
     raise ExplorerError(
         f"{label_of(module)} cannot be a JAX function: {reason}.", Code.UNIMPLEMENTED
     )
+
+
+def _check_devices(name: str, needs: Needs, present: int) -> None:
+    """One device can ignore a sharding, but cannot stand for several that each do their part."""
+    wanted = needs.partitions
+    is_bound = needs.manual or (needs.constrained and present > 1)
+    if is_bound and wanted > 1 and present != wanted:
+        raise ExplorerError(
+            f"{name} is written for {wanted} devices, and this call is on {present}. "
+            f"Pass arguments that are sharded over {wanted}, or use xe.run.",
+            Code.FAILED_PRECONDITION,
+        )
 
 
 def _is_traced(value: Any) -> bool:
@@ -141,7 +155,9 @@ def _primitive() -> Any:
     primitive = Primitive("xla_explorer_call")
     primitive.multiple_results = True
 
-    def lower(context: Any, *args: Any, code: bytes, results: Any, name: str) -> Any:
+    def lower(context: Any, *args: Any, code: bytes, results: Any, name: str, needs: Needs) -> Any:
+        if present := getattr(context.module_context.axis_context, "num_devices", None):
+            _check_devices(name, needs, present)
         callee, into = ir.Module.parse(code), context.module_context
         types = ir.SymbolTable(callee.operation)["main"].type.results
         symbol = mlir.merge_mlir_modules(into.module, name, callee, dst_symtab=into.symbol_table)
@@ -165,7 +181,7 @@ def _primitive() -> Any:
         )
         raise ExplorerError(message, Code.UNIMPLEMENTED)
 
-    jitted = jax.jit(primitive.bind, static_argnames=("code", "results", "name"))
+    jitted = jax.jit(primitive.bind, static_argnames=("code", "results", "name", "needs"))
 
     def run(*args: Any, **params: Any) -> Any:
         with jax.disable_jit(False):
