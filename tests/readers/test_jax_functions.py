@@ -38,6 +38,9 @@ class Model:
         ("held = {'rate': 2.0}", "held['rate']", "held['rate'] = 7.0"),
         ("held = [[2.0], []]", "sum(held[0])", "held[0].append(5.0)"),
         ("held = [[2.0], [5.0]]", "sum(held[0])", "held[0].append(held[1].pop())"),
+        ("import collections; held = collections.deque([2.0])", "held[0]", "held[0] = 7.0"),
+        ("class S: __slots__ = 'k'\nheld = S(); held.k = 2.0", "held.k", "held.k = 7.0"),
+        ("k = 2.0; held = jax.custom_vjp(lambda: k); held.defvjp(id, id)", "held()", "k = 7.0"),
         ("held = np.float32([2])", "held[0]", "held[0] = 7"),
         ("held = Model()", "held(1.0)", "held.settings.rate = 7.0"),
         ("held = Model().__call__", "held(1.0)", "held.__self__.settings.rate = 7.0"),
@@ -131,3 +134,10 @@ def test_a_wrapper_that_forwards_to_a_jitted_function_is_itself_run():
             return Halved.inner(x) / 2
 
     assert xe.run(Halved(), 3.0) == 2
+
+
+def test_a_librarys_wrapper_round_a_lowered_function_opens():
+    class Lowered:
+        lowered = jax.jit(lambda hidden: hidden["x"] + 1).lower({"x": 1.0})
+
+    assert xe.run(Lowered(), 2.0) == 3

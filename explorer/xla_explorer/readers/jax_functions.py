@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import sys
 import threading
 import zlib
@@ -97,10 +98,18 @@ def _uses(value: Any) -> Iterator[Any]:
         if _is_users_module(sys.modules.get(value.__module__)):
             yield from (*vars(value).values(), *value.__bases__)
     elif not isinstance(value, ModuleType):
-        kind = type(value)
-        if str(kind.__module__).partition(".")[0] not in _UNCHANGING_PACKAGES:
-            with contextlib.suppress(TypeError):  # It has no attributes of its own.
-                yield from (*vars(value).values(), kind)
+        yield from _held_by(value)
+
+
+def _held_by(value: Any) -> Iterator[Any]:
+    attributes: dict[str, Any] = {}
+    with contextlib.suppress(TypeError):  # It has no `__dict__`.
+        attributes = vars(value)
+    if str(type(value).__module__).partition(".")[0] not in _UNCHANGING_PACKAGES:
+        # The collector also knows of slots, and of what a container written in C holds.
+        yield from gc.get_referents(value)
+    elif callable(value):  # Such as a `jax.custom_vjp`, which holds the user's functions.
+        yield from filter(callable, attributes.values())
 
 
 def _used_by_function(function: FunctionType) -> Iterator[Any]:

@@ -21,6 +21,7 @@ from .jax_functions import jit
 from .jax_settings import settings_in, wrap_settings
 from .xla_printed import parse_printed
 
+_WRAPPED = ("Traced", "Lowered", "Compiled")
 _RECENT = 16
 _recent: OrderedDict[Hashable, tuple[Any, Module]] = OrderedDict()
 _lock = threading.Lock()
@@ -42,7 +43,14 @@ def _remembered(owner: Any, key: Hashable, read: Callable[[], Module]) -> Module
 
 def is_jax_object(source: object) -> bool:
     """Whether `read_jax` can try it. Does not import jax."""
-    return callable(source) or _stage(source) is not None
+    return callable(source) or _stage(source) is not None or _wrapped_stage(source) is not None
+
+
+def _wrapped_stage(source: object) -> Any:
+    """Equinox and Flax have stages of their own, each of which holds jax's under its name."""
+    name = next((each for each in _WRAPPED if type(source).__name__.endswith(each)), None)
+    inner = getattr(source, name.lower(), None) if name else None
+    return inner if _stage(inner) else None
 
 
 def _stage(source: object) -> str | None:
@@ -60,6 +68,10 @@ def read_jax(source: Any, args: Sequence[Any] = ()) -> Module:
     stage = _stage(source)
     if stage == "Exported":
         return _read_exported(source, args)
+    if stage is None and (inner := _wrapped_stage(source)) is not None:
+        # Its pytrees are the library's own business, so the module takes flat arguments.
+        module = read_jax(inner)
+        return module.replace(origin=replace(module.origin, convention=None))
     if stage is None:
         return _read_function(source, args)
     readers: dict[str, Callable[[Any], Module]] = {
