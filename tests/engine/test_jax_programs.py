@@ -260,3 +260,19 @@ def test_an_array_that_has_no_values_is_named_as_such():
         xe.run(jnp.sin, donated)
     with refused("InvalidArgument", "tracer.*xe.to_jax"):
         jax.jit(lambda x: xe.run(jnp.sin, x))(1.0)
+
+
+def test_a_seed_generates_the_last_arguments_of_a_jax_program():
+    def layer(params, unused, x):
+        return params["w"], x
+
+    module = xe.load(jax.jit(layer), {"w": VECTOR, "b": 1.0}, 1.0, VECTOR)
+    for given in ([], [0.0]):
+        w, x = xe.run(module, {"w": VECTOR, "b": 1.0}, *given, seed=3)
+        assert w.tolist() == VECTOR.tolist() and x.tolist() == xe.run(module, seed=3)[1].tolist()
+
+
+def test_a_static_argument_of_another_type_is_another_value():
+    module = xe.load(jax.jit(lambda x, n: x * n, static_argnums=1), np.int32(2), 1)
+    with refused("InvalidArgument", "static, and was 1 when"):
+        xe.run(module, np.int32(2), 1.0)

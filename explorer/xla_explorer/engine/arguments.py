@@ -54,7 +54,7 @@ def bind(
     convert = convert or convert_argument
     values = list(args)
     if module.origin.convention is not None and (args or seed is None):
-        values = module.origin.convention.flatten(args)
+        values = module.origin.convention.flatten(args, may_lack=seed is not None)
     if len(values) < len(parameters) and seed is None:
         # A token carries nothing, so nobody has to pass one.
         given = iter(values)

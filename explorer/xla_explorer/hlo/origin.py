@@ -10,8 +10,11 @@ from typing import Any, Protocol
 class CallingConvention(Protocol):
     """How Python arguments and results map to the entry's, for a source with pytrees."""
 
-    def flatten(self, args: Sequence[Any]) -> list[Any]:
-        """One value for each parameter of the entry computation."""
+    def flatten(self, args: Sequence[Any], *, may_lack: bool = False) -> list[Any]:
+        """One value for each parameter of the entry computation.
+
+        With `may_lack`, the last arguments may be missing, and then so are the last values.
+        """
 
     def unflatten(self, result: Any) -> Any:
         """The entry's result as the source's own pytree."""

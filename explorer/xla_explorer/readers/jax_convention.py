@@ -13,7 +13,7 @@ from ..engine.arguments import convert_argument, leaves
 from ..engine.tiling import Tiling, assemble, split
 from ..errors import ExplorerError
 from ..hlo import Module, Shape
-from .jax_settings import unwrap_settings, wrap_settings
+from .jax_settings import Setting, unwrap_settings, wrap_settings
 
 _LONGEST_QUOTE = 300
 
@@ -37,21 +37,26 @@ class JaxConvention:
     remake: Callable[[Sequence[Any], str | None], Module] | None = None
     """Makes the module again, for some arguments and for a platform or else the best one."""
 
-    def flatten(self, args: Sequence[Any]) -> list[Any]:
+    def flatten(self, args: Sequence[Any], *, may_lack: bool = False) -> list[Any]:
         positional, keywords = self.in_tree.children()
         dynamic = wrap_settings(tuple(args)) if self.has_settings else self._without_static(args)
         # There is no way to pass a keyword argument, so those follow the others, sorted by name.
         names = keywords.node_data()[1]
         split = max(0, len(dynamic) - len(names))
+        lacks = may_lack and not self.static and len(args) < len(positional.children()) + len(names)
         try:
-            given = (dynamic[:split], dict(zip(names, dynamic[split:], strict=False)))
-            flat = self.in_tree.flatten_up_to(given)
+            if lacks:
+                pairs = zip(positional.children() + keywords.children(), dynamic, strict=False)
+                flat = [leaf for tree, each in pairs for leaf in tree.flatten_up_to(each)]
+            else:
+                given = (dynamic[:split], dict(zip(names, dynamic[split:], strict=False)))
+                flat = self.in_tree.flatten_up_to(given)
         except (ValueError, TypeError) as error:
             count = self.tokens + len(self.constants) + len(self.kept)
             if len(args) == count and all(each is None or _is_array(each) for each in args):
                 return list(args)
             wanted = len(positional.children()) + len(names) + len(self.static)
-            if len(args) != wanted:
+            if len(args) != wanted and not lacks:
                 hint = "" if args else " Pass seed=0 to have them generated."
                 plural = "" if wanted == 1 else "s"
                 message = f"{self.name} takes {wanted} argument{plural}, but got {len(args)}.{hint}"
@@ -62,14 +67,15 @@ class JaxConvention:
                 f"{self.name} was traced with arguments nested like {nesting}, and these are "
                 f"nested differently{also}. {str(error)[:_LONGEST_QUOTE]}"
             ) from None
-        return [*[None] * self.tokens, *self.constants, *(flat[index] for index in self.kept)]
+        kept = (flat[index] for index in self.kept if index < len(flat))
+        return [*[None] * self.tokens, *self.constants, *kept]
 
     def _without_static(self, args: Sequence[Any]) -> tuple[Any, ...]:
         count = sum(len(part.children()) for part in self.in_tree.children())
         if not self.static or len(args) != count + len(self.static):
             return tuple(args)
         for position, value in self.static:
-            if _is_array(args[position]) != _is_array(value) or args[position] != value:
+            if Setting(args[position]) != Setting(value):
                 raise ExplorerError(
                     f"Argument {position} of {self.name} is static, and was {value!r} when it was "
                     f"traced; got {args[position]!r}. Load the function again for that value."
@@ -93,9 +99,9 @@ class PartitionedConvention:
     results: tuple[Tiling | None, ...]
     device_count: int
 
-    def flatten(self, args: Sequence[Any]) -> list[Any]:
-        values = self.whole.flatten(args)
-        for number, parameter in enumerate(self.parameters):
+    def flatten(self, args: Sequence[Any], *, may_lack: bool = False) -> list[Any]:
+        values = self.whole.flatten(args, may_lack=may_lack)
+        for number, parameter in enumerate(self.parameters[: len(values)]):
             if parameter is not None:
                 shape, tiling = parameter
                 if np.shape(values[number]) != (self.device_count, *tiling.tile_sizes):

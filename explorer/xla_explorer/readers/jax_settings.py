@@ -23,7 +23,10 @@ class Setting:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Setting) or type(self.value) is not type(other.value):
             return False
-        return self.value is other.value or (self.value == other.value) is True
+        if self.value is other.value:
+            return True
+        is_equal = self.value == other.value  # An object that holds arrays may give an array.
+        return isinstance(is_equal, bool | np.bool_) and bool(is_equal)
 
     def __hash__(self) -> int:
         return hash(type(self.value))  # The value need not be hashable.
