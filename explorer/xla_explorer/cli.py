@@ -74,7 +74,9 @@ def _parser() -> argparse.ArgumentParser:
     lab.epilog = "Any other option goes to `jupyter lab`, such as --no-browser or --port=9000."
     lab.add_argument("--dir", type=Path, metavar="FOLDER", help="where to keep the notebooks")
 
-    info = command("info", "Describe a program: its signature, size and most common ops.")
+    info = command(
+        "info", "Describe a program: its signature, size, and commonest and costliest ops."
+    )
     info.add_argument(
         "--find", metavar="QUERY", help="list matching instructions instead, as in opcode:fusion"
     )

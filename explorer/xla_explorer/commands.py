@@ -13,6 +13,8 @@ from .errors import Code, ExplorerError, ParseError
 if TYPE_CHECKING:
     from .hlo import Module
 
+_COSTLIEST = 5
+
 
 def tell(kind: str, message: str) -> None:
     """Print one line on standard error."""
@@ -67,7 +69,8 @@ def info(options: Namespace) -> int:
     form = "HLO" if origin.stablehlo is None else "StableHLO"
     if not origin.has_hlo_form:
         form += ", with no HLO form"
-    if module.attributes.get("is_scheduled") == "true":
+    is_scheduled = module.attributes.get("is_scheduled") == "true"
+    if is_scheduled:
         form += ", scheduled"
     rows: dict[str, list[str]] = {
         "module": [module.name],
@@ -81,6 +84,8 @@ def info(options: Namespace) -> int:
         "opcodes": [f"{count:>6}  {name}" for name, count in opcodes.most_common()],
         "custom calls": [f"{count:>6}  {name}" for name, count in targets.most_common()],
     }
+    if is_scheduled:  # Before fusion, the work of the instructions says little about a run.
+        rows |= _cost_rows(module)
     if elided := sum(map(is_elided, instructions)) if origin.has_hlo_form else 0:
         rows["elided"] = [f"{elided} constants have no values, so the module cannot run"]
     rows["folder"] = [each.key for each in dump_modules(options.file)]
@@ -90,6 +95,32 @@ def info(options: Namespace) -> int:
         for index, value in enumerate(values):
             print(_printable(f"{'' if index else label:<14}{value}"))
     return 0
+
+
+def _cost_rows(module: Module) -> dict[str, list[str]]:
+    """The whole work, and the instructions with the most of it, by names that `draw` takes."""
+    from .analysis.cost.breakdown import opcode_of, source_of
+    from .analysis.cost.ledger import Ledger, Row
+    from .analysis.display import quantity
+
+    ledger = Ledger(module)
+
+    def line(amount: str, row: Row) -> str:
+        runs = f"{row.times:,} runs" if row.times > 1 else ""
+        clues = filter(None, [opcode_of(ledger, row.place), runs, source_of(ledger, row.place)])
+        # Old modules may use one name in several computations.
+        is_unique = sum(row.label in each for each in module.computations) == 1
+        name = row.label if is_unique else "/".join(row.place)
+        return f"{amount:>11}  {name}  {', '.join(clues)}"
+
+    by_flops = [row for row in ledger.rows if row.work.flops][:_COSTLIEST]
+    by_bytes = sorted(ledger.rows, key=lambda row: -row.work.bytes)[:_COSTLIEST]
+    total = f"{quantity(ledger.total.flops, 'FLOP')}, {quantity(ledger.total.bytes, 'B')} accessed"
+    return {
+        "cost": [total, *ledger.warnings],
+        "most FLOPs": [line(quantity(row.work.flops, "FLOP"), row) for row in by_flops],
+        "most bytes": [line(quantity(row.work.bytes, "B"), row) for row in by_bytes],
+    }
 
 
 def _list_matches(module: Module, query: str) -> int:

@@ -201,3 +201,28 @@ def test_nothing_ends_in_a_traceback(monkeypatch, capsys, raised, status, lines)
     monkeypatch.setattr("xla_explorer.sources.resolve", fail)
     assert main(["info", "m.hlo"]) == status
     assert capsys.readouterr().err.count("\n") == lines
+
+
+SCHEDULED = """HloModule m, is_scheduled=true
+product {
+  a = f32[8,8] parameter(0)
+  ROOT d = dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+}
+flip { a = f32[500] parameter(0)  ROOT wide = negate(a) }
+ENTRY e {
+  x = f32[8,8] parameter(0)
+  y = f32[500] parameter(1)
+  wide = f32[500] fusion(y), kind=kLoop, calls=flip
+  dense = f32[8,8] fusion(x), kind=kOutput, calls=product
+  ROOT t = tuple(wide, dense)
+}"""
+
+
+def test_info_names_the_costliest_fusions_of_an_optimized_module_for_draw(folder, capsys):
+    (folder / "s.hlo").write_text(SCHEDULED)
+    assert main(["info", "s.hlo"]) == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert {"most FLOPs 1.024 kFLOP dense dot", "most bytes 4 kB e/wide negate"} <= set(lines)
+    assert main(["draw", "s.hlo", "--computation", "e/wide", "-o", "s.svg"]) == 0
+    assert main(["info", "m.hlo"]) == 0
+    assert "FLOP" not in capsys.readouterr().out
