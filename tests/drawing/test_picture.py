@@ -123,6 +123,20 @@ def test_a_group_shows_its_hottest_member_and_its_marks():
     assert "xe-is-error" in node.classes
 
 
+def test_a_coloured_picture_starts_at_its_hottest_box():
+    drawing = render(training_step(4), overlay=Overlay(heat={"f0mlp0": 0.2, "f2mlp3": 0.9}))
+    assert f'data-start="{box_of(drawing, "f2mlp3")}"' in drawing.svg
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("add.6.clone", "add.6.clone"), ("add.151.clone.clone.3", "add.151…3")],
+)
+def test_a_clone_keeps_its_numbers(name, shown):
+    module = xe.load(f"ENTRY e {{ x = f32[] parameter(0)  ROOT {name} = add(x, x) }}")
+    assert Picture(render(module)).nodes[name].rows[0] == shown
+
+
 def test_scalar_constants_fold_into_their_users_until_asked_for():
     module = training_step(4)
     view = reveal(module, View(), "main", "f0attention1")

@@ -14,6 +14,8 @@ from .scene import Span, clip, elide
 from .scopes import op_name
 
 _NUMBERING = re.compile(r"[._\d]*(?:\.clone[.\d]*)*")
+_LONGEST_NUMBERING = 10
+_CLONES = re.compile(r"(?:\.clone)+\.?")
 _KEY = re.compile(r"\[\\?'(\w+)\\?'\]")
 _TELLING_ATTRIBUTE = {
     "compare": "direction",
@@ -47,7 +49,7 @@ def instruction_rows(
     detail = _detail(module, instruction)
     numbered = name.replace("_", "-").startswith(opcode) and _NUMBERING.fullmatch(name, len(opcode))
     if numbered and not tag and opcode not in ("constant", "get-tuple-element"):
-        first.append(Span(elide(name[len(opcode) :], 10), "detail"))
+        first.append(Span(_short_numbering(name[len(opcode) :]), "detail"))
     elif not numbered and (tag or (not detail and len(opcode + name) <= 22)):
         first.append(Span(" " + elide(name, 18), "detail"))
     if detail:
@@ -55,6 +57,13 @@ def instruction_rows(
     if constants := _folded_operands(instruction, folded):
         second.append(Span(" " + constants, "note"))
     return [first, second]
+
+
+def _short_numbering(numbering: str) -> str:
+    """`.61.clone.3` as `.61…3`: the numbers are what tells clones apart."""
+    if len(numbering) > _LONGEST_NUMBERING:
+        numbering = _CLONES.sub("…", numbering)
+    return elide(numbering, _LONGEST_NUMBERING)
 
 
 def parameter_label(parameter: Instruction) -> str:

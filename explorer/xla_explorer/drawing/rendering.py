@@ -38,8 +38,12 @@ def render(module: Module, view: View = _FIRST_VIEW, overlay: Overlay = _NO_OVER
         if not connected(module, view):
             one, other = (elide(name, 40) for name in view.path)
             scene.notices.append(f"No path leads from {one} to {other}, or back.")
-    elif view.focus or not outline.columns:
-        scene.start = view.focus or computation.root.name
+    elif view.focus:
+        scene.start = view.focus
+    elif heated := [box for box in scene.boxes.values() if box.heat]:
+        scene.start = max(heated, key=lambda box: box.heat or 0).id
+    elif not outline.columns:
+        scene.start = computation.root.name
     return Drawing(scene, built.box_of, (module, view, overlay))
 
 
