@@ -82,6 +82,20 @@ def test_a_lone_tpu_module_has_its_own_cost(corpus):
     assert settled(remote, "cost")["summary"] == "18 FLOP, 72 B accessed"
     assert "read as it is" in settled(remote, "passes")["about"][1]
     assert settled(remote, "passes")["current"] == "optimized"
+    assert "untick" not in settled(remote, "passes")["about"][-1]
+    remote.widget.step_into("fusion")
+    wait_until(lambda: remote.trait("frame")["picture_stem"] == "fusion")
+    remote.widget.close()
+
+
+def test_a_high_intensity_has_no_exponent():
+    text = """HloModule m, is_scheduled=true
+    ENTRY e {
+      a = f32[8192,8192]{1,0:T(8,128)} parameter(0)
+      ROOT d = f32[8192,8192] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    }"""
+    remote = Remote(text)
+    assert settled(remote, "cost")["rows"][0]["cells"][-1] == "1.37 k"  # 2 * 8192 / 12
     remote.widget.close()
 
 
@@ -96,6 +110,8 @@ def test_a_caller_is_listed_once_and_a_time_is_for_its_own_inputs():
     source = next(each for each in sections if each.get("title") == "Source")["facts"]
     places = [str(place) for label, place in source if label != "op_name"]
     assert len(set(places)) == len(places) > 1
+    remote.call("cost", "configure", by="source")
+    assert settled(remote, "cost")["rows"][0]["about"].startswith("return jax.lax.scan(")
     remote.call("cost", "time_it")
     assert " in " in settled(remote, "cost")["summary"]
     remote.call("run", "set_input", number=0, source="zeros")

@@ -37,8 +37,8 @@ export function createTable(app, kind) {
       h(
         "td",
         { title: [cells[0], about].filter(Boolean).join(": "), style: bar },
-        cells[0],
-        about ? h("div.xe-muted.xe-clipped", {}, about) : null,
+        h("div.xe-clipped", {}, cells[0]),
+        about ? h("div.xe-muted.xe-clipped.xe-figures-about", {}, about) : null,
       ),
       cells.slice(1).map((cell) => h("td", { title: cell }, cell)),
     );

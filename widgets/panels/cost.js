@@ -45,6 +45,7 @@ export function mount(element, app) {
   return {
     update(data) {
       if (!isReady(data)) return;
+      element.classList.toggle("xe-without-plot", !!data.failure);
       drawTools(data.groupings, data.by, data.metrics, data.metric);
       drawTotals(data.summary, data.can_run);
       fill(

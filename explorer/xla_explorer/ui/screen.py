@@ -114,7 +114,7 @@ class Screen:
             "building": history is not None,
             "empty": module is None,
             "stem": history.computation.name if history else bench.title,
-            "picture_stem": bench.view.computation,
+            "picture_stem": self._picture_stem(),
             "trail": [bench.title, *trail],
             "picker": self.subjects.picker(),
             "back": str(bench.callers[-1]) if bench.callers else None,
@@ -131,6 +131,15 @@ class Screen:
                 "unreachable": history.show_unreachable,
             },
         }
+
+    def _picture_stem(self) -> str | None:
+        """What an export is first called. People know a fusion by its own name, not its body's."""
+        module, name = self.bench.shown, self.bench.view.computation
+        if module is not None and name is not None and module.has_computation(name):
+            for site in module.call_graph.sites_of(name):
+                if module.computation(site.caller)[site.instruction].opcode == "fusion":
+                    return site.instruction
+        return name
 
     def _narrowed(self) -> str | None:
         view = self.bench.view

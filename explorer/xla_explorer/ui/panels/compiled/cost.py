@@ -7,10 +7,10 @@ import math
 from ....analysis.compile_run import CompileRun
 from ....analysis.cost import breakdown
 from ....analysis.cost.breakdown import GROUPINGS, METRICS
-from ....analysis.cost.ledger import Ledger, Row
+from ....analysis.cost.ledger import Ledger, Row, Work
 from ....analysis.cost.peaks import Peaks
 from ....analysis.cost.roofline import roofline
-from ....analysis.display import duration, quantity
+from ....analysis.display import duration, quantity, short_source
 from ....drawing import Overlay
 from ....errors import ExplorerError
 from ....hlo import Computation, Instruction
@@ -91,14 +91,21 @@ class CostPanel(OptimizedPanel):
             # XLA's names, such as fusion.12, tell nothing of what is slow.
             clues = breakdown.opcode_of(ledger, row.place), breakdown.source_of(ledger, row.place)
             about = ", ".join(filter(None, clues))
-        intensity = f"{work.intensity:.3g}" if work.bytes else ""
-        if 0 < work.intensity < 0.01:
-            intensity = "<0.01"
+        elif self._by == "source":
+            about = self._code_at(ledger, row)
         return {
             "place": "/".join(row.place),
             "about": about,
-            "cells": [label, quantity(work.flops), quantity(work.bytes, "B"), intensity],
+            "cells": [label, quantity(work.flops), quantity(work.bytes, "B"), _intensity(work)],
         }
+
+    def _code_at(self, ledger: Ledger, row: Row) -> str:
+        """The code of a row's source line, which may be that of any op in its fusion."""
+        for place in (row.place, *ledger.flow.contents(row.place)):
+            stack = ledger.module.source_stack(ledger.flow.places[place])
+            if stack and short_source(stack[0]) == row.label:
+                return self.bench.quote(stack[0])
+        return ""
 
     def _keep_peaks(self, peaks: Peaks) -> None:
         self._peaks = peaks
@@ -127,7 +134,7 @@ class CostPanel(OptimizedPanel):
                 facts.append(("transcendentals", f"{work.transcendentals:,}"))
             if work.bytes:
                 facts.append(
-                    ("accessed", f"{quantity(work.bytes, 'B')}, {work.intensity:.3g} FLOP/B")
+                    ("accessed", f"{quantity(work.bytes, 'B')}, {_intensity(work)} FLOP/B")
                 )
             if (runs := ledger.runs[computation.name]) > 1:
                 facts.append(("runs", f"{runs:,} times, all counted"))
@@ -163,6 +170,13 @@ class CostPanel(OptimizedPanel):
                 self._timed = key, seconds
 
         self.bench.jobs.start("time", "Timing", work, done, self.state.tell)
+
+
+def _intensity(work: Work) -> str:
+    """Three digits at most, so that it fits its column."""
+    if not work.bytes:
+        return ""
+    return "<0.01" if 0 < work.intensity < 0.01 else quantity(float(f"{work.intensity:.3g}"))
 
 
 def _figure(row: Row, metric: str) -> float:

@@ -81,8 +81,12 @@ class PassesPanel(CompiledPanel):
     def _about(self, run: CompileRun) -> list[str]:
         showing = self.state.showing
         if showing is None or showing.delta is None:
-            hint = "Choose a pass to see what it changed, or untick it to compile without it."
-            return [run.summary + ".", *run.warnings, hint]
+            about = [run.summary + ".", *run.warnings]
+            if any(step.is_pass for step in run.steps):
+                about.append(
+                    "Choose a pass to see what it changed, or untick it to compile without it."
+                )
+            return about
         if showing.stage is None:
             return [showing.delta.summary, "From the baseline to the variant."]
         return [showing.delta.summary, purpose(run.history.cause(showing.stage))]
