@@ -13,6 +13,7 @@ from typing import Any
 
 from .errors import ExplorerError
 from .hlo import Module
+from .hlo.wording import a_type
 from .interop.graphdef import recognition
 from .readers import content, dumps
 
@@ -29,7 +30,7 @@ def resolve(source: Any, args: Sequence[Any] = (), *, module: str | int | None =
     A version or a small program that was read lately gives the same object, so a repeat is quick.
     """
     if not isinstance(module, str | numbers.Integral | None):
-        raise ExplorerError(f"module= takes a name or a number, not a {type(module).__name__}.")
+        raise ExplorerError(f"module= takes a name or a number, not {a_type(module)}.")
     found = _read(source, args, module)
     if len(args) and not found.origin.has_hlo_form:
         from .readers.stablehlo import with_arguments
@@ -60,7 +61,7 @@ def _read(source: Any, args: Sequence[Any], module: str | int | None) -> Module:
     if module is not None:
         raise ExplorerError(
             f"module={module!r} chooses among the modules of a folder, a file or a text, "
-            f"and the source is a {type(source).__name__}."
+            f"and the source is {a_type(source)}."
         )
     return _from_object(source, args)
 
@@ -114,7 +115,7 @@ def _from_object(source: Any, args: Sequence[Any]) -> Module:
     if jax_objects.is_jax_object(source):
         return jax_objects.read_jax(source, args)
     raise ExplorerError(
-        f"Cannot read a program from a {type(source).__name__}. Give a path, HLO or StableHLO "
+        f"Cannot read a program from {a_type(source)}. Give a path, HLO or StableHLO "
         "text, bytes, a Module, a UserComputation or a handle, or a JAX function and its arguments."
     )
 

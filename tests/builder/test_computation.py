@@ -63,6 +63,12 @@ def test_the_root_steps_back_over_requests_with_no_value(c):
     assert [each.opcode for each in pruned.instructions] == ["constant"]
 
 
+@pytest.mark.parametrize("args", [("f32[4]",), ("x", "f32[4]")])
+def test_a_parameter_without_its_number_is_told_so(c, args):
+    with pytest.raises(xe.ExplorerError, match="takes its number first"):
+        c.parameter(*args)
+
+
 def test_parameters_come_in_any_order_without_repeats_or_gaps(c):
     c.parameter(2, "f32[2]", "z")
     c.parameter(0, "f32[]", "x")

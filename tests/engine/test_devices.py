@@ -243,3 +243,16 @@ def test_a_sharded_program_as_a_jax_function_needs_its_number_of_devices():
         manual(x)
     with refused("FailedPrecondition", "written for 2 devices, and this call is on 4"):
         jax.jit(constrained, in_shardings=four)(x)
+
+
+def test_a_shard_map_as_a_callee():
+    from jaxlib import xla_client
+
+    mesh = jax.sharding.Mesh(np.array(xla_client.make_cpu_client(num_devices=2).devices()), "d")
+    total = jax.shard_map(
+        lambda part: jax.lax.psum(part, "d"), mesh=mesh, in_specs=jax.P("d"), out_specs=jax.P()
+    )
+    x = np.arange(4, dtype=np.float32)
+    c = xe.UserComputation()
+    c.negate(c.call(c.parameter(0, "f32[4]"), to_apply=xe.load(total, x)))
+    assert xe.run(c, x, device="cpu").tolist() == [-2, -4]

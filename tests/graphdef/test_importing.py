@@ -116,7 +116,7 @@ def test_every_form_of_a_graph(tmp_path):
         (b"\x00\x01\x02", "InvalidArgument", "not a GraphDef"),
         (X + "node { nam: 1 }", "InvalidArgument", "line 2, column 8"),
         ("no/such/file.pb", "NotFound", "Cannot read"),
-        (3, "InvalidArgument", "from a int"),
+        (3, "InvalidArgument", "from an int"),
     ],
 )
 def test_bad_graphs(graph, code, cause):

@@ -108,6 +108,16 @@ def test_an_unknown_op_is_flagged():
     assert cost.unknown_ops == ("y",)
 
 
+def test_the_largest_unknown_ops_are_named_first_and_bookkeeping_is_not_among_them():
+    cost = cost_as_written("""ENTRY e {
+      x = f32[2] parameter(0)
+      idle = f32[2] custom-call(x), custom_call_target="Noop"
+      small = f32[2] custom-call(idle), custom_call_target="mine"
+      ROOT attention = f32[64] custom-call(small), custom_call_target="tpu_custom_call"
+    }""")
+    assert cost.unknown_ops == ("attention", "small")
+
+
 def test_a_cublas_call_counts_as_its_dot():
     cost = cost_as_written("""HloModule m
     ENTRY e {

@@ -27,3 +27,9 @@ def test_reading_stops_at_its_timeout(verb):
 def test_a_timeout_is_a_positive_number(verb, timeout):
     with pytest.raises(xe.ExplorerError, match="timeout is a number of seconds"):
         getattr(xe, verb)(SHORT, timeout=timeout)
+
+
+@pytest.mark.parametrize(("source", "named"), [(3, "from an int"), (2.5, "from a float")])
+def test_what_is_no_source_is_named(source, named):
+    with pytest.raises(xe.ExplorerError, match=named):
+        xe.load(source)

@@ -10,6 +10,7 @@ from .. import user_code
 from ..errors import ExplorerError
 from ..hlo import Computation, Instruction, Module
 from ..hlo.stack_frames import SourceLine
+from ..hlo.wording import a_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +53,7 @@ def computation_to_draw(module: Module, wanted: str | Computation | None) -> str
     if wanted is None:
         return module.entry.name
     if not isinstance(wanted, str | Computation):
-        raise ExplorerError(f"computation takes a name, not a {type(wanted).__name__}.")
+        raise ExplorerError(f"computation takes a name, not {a_type(wanted)}.")
     return module.computation(wanted if isinstance(wanted, str) else wanted.name).name
 
 

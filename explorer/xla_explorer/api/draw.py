@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .. import drawing
 from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
-from ..hlo.wording import did_you_mean
+from ..hlo.wording import a_type, did_you_mean
 from ..progress import time_limit
 from ..sources import resolve
 
@@ -83,7 +83,7 @@ def _computation(module: Module, wanted: str | Computation | Instruction) -> Com
     """The computation of that name, or the one that the instruction of that name calls."""
     name = wanted.name if isinstance(wanted, Computation | Instruction) else wanted
     if not isinstance(name, str):
-        raise ExplorerError(f"computation takes a name, not a {type(wanted).__name__}.")
+        raise ExplorerError(f"computation takes a name, not {a_type(wanted)}.")
     if module.has_computation(name.removeprefix("%")):
         return module.computation(name.removeprefix("%"))
     try:

@@ -14,6 +14,7 @@ from ..errors import Code, ExplorerError
 from ..hlo import Module
 from ..hlo.complex_constants import split_complex_nans
 from ..hlo.literals import is_elided
+from ..hlo.wording import a_type
 from ..sources import resolve
 
 _FORMATS = {
@@ -44,7 +45,7 @@ def write(
         module: which module of a dump folder.
     """
     if not isinstance(path, str | os.PathLike):
-        raise ExplorerError(f"The path to write to is a {type(path).__name__}, not a path.")
+        raise ExplorerError(f"The path to write to is {a_type(path)}, not a path.")
     target = Path(os.path.expanduser(path))
     compress = _COMPRESSORS.get(target.suffix.lower())
     format = format or _FORMATS.get((target.with_suffix("") if compress else target).suffix.lower())

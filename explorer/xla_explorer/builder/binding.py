@@ -37,6 +37,8 @@ def bind(
         operands, rest = list(args[: len(op.operands)]), list(args[len(op.operands) :])
     if len(operands) < len(op.operands) - op.variadic or len(rest) > len(positional):
         raise UsageError(_miscounted(op, len(args), len(operands)))
+    if op.name == "parameter" and rest and _is_shape(rest[0]):
+        raise UsageError(f"{_usage(op)} takes its number first: 0 for the first argument.")
     for name, value in zip(positional, rest, strict=False):
         if name in given:
             raise UsageError(f"{_usage(op)} was given {name} twice.")

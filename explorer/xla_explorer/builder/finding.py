@@ -7,6 +7,7 @@ import numbers
 from ..errors import Code, ExplorerError
 from ..hlo import Computation, Instruction, Module
 from ..hlo.lookup import Found, named, nearest
+from ..hlo.wording import a_type
 from .handles import ComputationDataHandle, accepts
 from .lowering import Lowering
 
@@ -37,8 +38,7 @@ def find_instruction(
     elif isinstance(target, numbers.Integral) and not isinstance(target, bool):
         found = _requested(module, int(target), None, near, lowering)
     else:
-        kind = type(target).__name__
-        raise ExplorerError(f"Give an instruction, its name or a data handle, not a {kind}.")
+        raise ExplorerError(f"Give an instruction, its name or a handle, not {a_type(target)}.")
     return nearest(module, found, near)
 
 

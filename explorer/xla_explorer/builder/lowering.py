@@ -80,9 +80,27 @@ def lower_for_display(source: Any, include_unreachable_instructions: bool = True
         version_of[computation.name] = each
         handle_of |= {(computation.name, name): number for name, number in numbers.items()}
     module_name = hlo_name(f"{entry.computation.name}_module")
-    module = Module(module_name, computations, origin=Origin(label=str(entry)))
+    headers = {_mesh_header(each) for each in order if isinstance(each, Module)} - {""}
+    clash = len(headers) > 1
+    module = Module(
+        module_name,
+        computations,
+        attribute_text=min(headers, default=""),
+        warnings=["Its callees have different meshes, and it can hold only one set."] * clash,
+        origin=Origin(label=str(entry), incomplete=clash),
+    )
     instruction_of = {number: name for name, number in numbers.items()}
     return Lowering(module, handle_of, instruction_of, version_of, module_of)
+
+
+def _mesh_header(callee: Module) -> str:
+    """Older jax defines a `shard_map`'s mesh in the header, and XLA crashes without it."""
+    text = callee.attributes.get("frontend_attributes", "")
+    instructions = (each for part in callee.computations for each in part.instructions)
+    is_needed = "xla.sdy.meshes" in text and any(
+        "xla.sdy.manual_axes" in each.attribute_text for each in instructions
+    )
+    return f"frontend_attributes={text}" if is_needed else ""
 
 
 def build_hlo_computation(

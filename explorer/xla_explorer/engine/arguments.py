@@ -16,6 +16,7 @@ from ..errors import Code, ExplorerError
 from ..hlo import Instruction, Module, Shape
 from ..hlo.element_types import element_type_of
 from ..hlo.shape import UNBOUNDED
+from ..hlo.wording import a_type
 from .hardware import available_memory, format_bytes
 from .program import label_of
 
@@ -140,7 +141,7 @@ def convert_argument(value: Any, shape: Shape, name: str, copies: int = 1) -> An
         count = len(shape.tuple_shapes)
         if not isinstance(value, tuple | list) or len(value) != count:
             length = f" of {len(value)}" if isinstance(value, tuple | list) else ""
-            raise refuse(f"got a {type(value).__name__}{length}. Pass a tuple of {count}.")
+            raise refuse(f"got {a_type(value)}{length}. Pass a tuple of {count}.")
         return tuple(
             convert_argument(element, inner, f"{name}[{index}]", copies)
             for index, (element, inner) in enumerate(zip(value, shape.tuple_shapes, strict=True))

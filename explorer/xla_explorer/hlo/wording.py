@@ -18,6 +18,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def a_type(value: object) -> str:
+    """`a list`, `an int`."""
+    name = type(value).__name__
+    return f"{'an' if name[0].lower() in 'aeio' or name == 'ndarray' else 'a'} {name}"
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing if no known name is close."""
     candidates = [each[:100] for each in list(known)[-2000:]]

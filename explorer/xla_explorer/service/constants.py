@@ -13,6 +13,7 @@ from ..builder.lowering import lower_for_display
 from ..errors import ExplorerError
 from ..hlo import Computation, Layout, Shape
 from ..hlo.literals import parse_literal
+from ..hlo.wording import a_type
 from ..protos.xla_data import LayoutProto
 from .registry import is_message
 from .values import host_value
@@ -22,7 +23,7 @@ def compute_constant(
     handle: ComputationDataHandle, parameters: Sequence[Any], layout: Any, timeout: float | None
 ) -> Any:
     if not isinstance(handle, ComputationDataHandle):
-        raise ExplorerError(f"Expected a ComputationDataHandle, not a {type(handle).__name__}.")
+        raise ExplorerError(f"Expected a ComputationDataHandle, not {a_type(handle)}.")
     if not isinstance(parameters, list | tuple):
         raise ExplorerError("parameters is a list with the values of parameters 0, 1, ...")
     order = None if layout is None else _major_to_minor(layout, handle.shape)

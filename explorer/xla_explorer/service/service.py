@@ -25,6 +25,7 @@ from ..engine.preparation.topology import is_count
 from ..engine.tasks import store, translation
 from ..errors import Code, ExplorerError
 from ..hlo import Module, Shape
+from ..hlo.wording import a_type
 from ..protos.xla_data import (
     ChannelHandle,
     ComputationStats,
@@ -91,7 +92,7 @@ class Service:
     def resolve(self, handle: ComputationHandle | int) -> UserComputation:
         """The computation with this handle. NotFound once nothing refers to it any more."""
         if not isinstance(handle, ComputationHandle | numbers.Integral):
-            raise ExplorerError(f"Expected a ComputationHandle, not a {type(handle).__name__}.")
+            raise ExplorerError(f"Expected a ComputationHandle, not {a_type(handle)}.")
         return self._tracker.resolve(handle)
 
     def post_order(self, computation: Built) -> list[VersionedComputationHandle]:
@@ -111,7 +112,7 @@ class Service:
     def load_computation_snapshot(self, snapshot: SessionModule) -> UserComputation:
         """A copy of a snapshot's computations, under new handles of this service."""
         if not isinstance(snapshot, SessionModule):
-            raise ExplorerError(f"Expected a snapshot, not a {type(snapshot).__name__}.")
+            raise ExplorerError(f"Expected a snapshot, not {a_type(snapshot)}.")
         return self._tracker.load(snapshot, self)
 
     def get_computation_stats(

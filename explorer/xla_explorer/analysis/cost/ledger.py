@@ -54,7 +54,7 @@ class Ledger:
         """Of one run of each instruction, with all that it calls."""
         self.trips: dict[Place, int | None] = {}
         """Each loop's trip count, or None if that is unknown."""
-        self.unknown_ops: list[str] = []
+        self._unknown: list[Instruction] = []
         self._totals: dict[str, Work] = {}
         self._calls: dict[Place, list[tuple[str, int]]] = {}
         order = module.call_graph.post_order(module.entry.name)
@@ -65,6 +65,9 @@ class Ledger:
                 total = total.plus(work)
             self._totals[name] = total
         self.total = self._totals[module.entry.name]
+        self._unknown.sort(key=lambda each: -each.shape.byte_size)
+        self.unknown_ops = [each.name for each in self._unknown]
+        """The largest first, since those are likeliest to matter."""
         self.unknown_loops = [name for (_, name), trips in self.trips.items() if trips is None]
         self.runs = Counter({module.entry.name: 1})
         """How often each computation runs. That of a fusion or a reduction is part of its op."""
@@ -89,7 +92,7 @@ class Ledger:
         except (LookupError, ValueError, TypeError, ZeroDivisionError, ExplorerError):
             flops, work = None, Work()  # A dump may hold an op in a form that we do not know.
         if flops is None:
-            self.unknown_ops.append(each.name)
+            self._unknown.append(each)
         if each.opcode == "fusion" and callees:
             return work._replace(bytes=rules.fusion_bytes(self.module.computation(callees[0])))
         return work._replace(bytes=rules.own_bytes(each))

@@ -24,6 +24,10 @@ _TRANSCENDENTAL = _words(
     "exponential-minus-one log log2 log-plus-one logistic power rsqrt sine sinh sqrt tan tanh rng "
     "rng-bit-generator"
 )
+_BOOKKEEPING_TARGETS = _words(
+    "AllocateBuffer AssumeGatherIndicesInBound ConcatBitcast CreateBuffer Noop "
+    "PrepareAsyncCallDone PrepareAsyncCallStart Sharding annotate_device_placement"
+)
 _ONE_FOR_EACH_ELEMENT = _words(
     "abs add and bitcast-convert ceil clamp compare complex convert count-leading-zeros divide "
     "floor imag is-finite maximum minimum mulhi multiply negate not or popcnt real "
@@ -117,7 +121,7 @@ def _library_flops(each: Instruction, shapes: list[Shape]) -> int | None:
         if "BackwardFilter" in target:
             return _convolution_flops(each, shapes[0], result, shapes[1])
         return _convolution_flops(each, shapes[0], shapes[1], result)
-    return 0 if target in ("Sharding", "AllocateBuffer", "annotate_device_placement") else None
+    return 0 if target in _BOOKKEEPING_TARGETS else None
 
 
 def _convolution_flops(each: Instruction, lhs: Shape, kernel: Shape, result: Shape) -> int:

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
+from ...hlo.wording import a_type
 from ..shapes import element_type_name, fits
 
 OLDEST_VERSION = 2
@@ -127,7 +128,7 @@ def as_list(name: str, value: Any) -> list[Any]:
     if value is None:
         return []
     if isinstance(value, str | bytes | Mapping) or not np.iterable(value):
-        raise ExplorerError(f"{name} is a list; got a {type(value).__name__}. Put it in brackets.")
+        raise ExplorerError(f"{name} is a list; got {a_type(value)}. Put it in brackets.")
     return list(value)
 
 
@@ -160,7 +161,7 @@ def _read_code(module: Any) -> str | bytes:
             raise ExplorerError(message) from None
     if not isinstance(module, str):
         raise ExplorerError(
-            f"module is StableHLO as text or bytecode; got a {type(module).__name__}. "
+            f"module is StableHLO as text or bytecode; got {a_type(module)}. "
             "xe.export_call_module(source) makes all the attributes from any source."
         )
     if "{" not in module and os.path.isfile(module):

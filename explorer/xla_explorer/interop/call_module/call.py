@@ -17,6 +17,7 @@ from ...engine.preparation import placement
 from ...engine.tasks.call_module import Argument, CallSite, Specialised, specialise
 from ...errors import Code, ExplorerError
 from ...hlo import Module, Shape
+from ...hlo.wording import a_type
 from ...progress import check_timeout
 from ...readers.stablehlo import read_stablehlo
 from ..shapes import results_of, unpack
@@ -81,7 +82,7 @@ def xla_call_module(
         use_shardy_partitioner=use_shardy_partitioner,
     )
     if not isinstance(args, list | tuple):
-        raise ExplorerError(f"args is a list; got a {type(args).__name__}. Put it in brackets.")
+        raise ExplorerError(f"args is a list; got {a_type(args)}. Put it in brackets.")
     if not isinstance(computation, UserComputation | None):
         raise ExplorerError(f"computation is a UserComputation; got {computation!r}.")
     arguments = tuple(_argument(position, value) for position, value in enumerate(args))

@@ -14,7 +14,7 @@ from ...builder.constants import as_constant
 from ...builder.shapes import one_or_tuple
 from ...errors import Code, ExplorerError
 from ...hlo import Shape
-from ...hlo.wording import counted
+from ...hlo.wording import a_type, counted
 from ..evaluation import Evaluator, NotConstant
 from ..shapes import unpack
 from . import palette, values
@@ -179,7 +179,7 @@ def custom_op(
 
     def register(definition: Definition) -> CustomOp:
         if not callable(definition):
-            raise ExplorerError(f"A definition is a function, not a {type(definition).__name__}.")
+            raise ExplorerError(f"A definition is a function, not {a_type(definition)}.")
         own = registered_name(name, definition, "A custom op")
         op = CustomOp(own, definition, input_names, output_names, on_host, defaults)
         DEFINITIONS[own] = op

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 
 from ...errors import Code, ExplorerError
 from ...hlo import Module, Shape
-from ...hlo.wording import counted, did_you_mean
+from ...hlo.wording import a_type, counted, did_you_mean
 from ...readers.jax_objects import read_jax
 from ..shapes import results_of
 from . import values
@@ -131,7 +131,7 @@ def kernel(name: Any = None, function: Any = None) -> Any:
     if function is None:
         return lambda later: kernel(name, later)
     if not callable(function):
-        raise ExplorerError(f"A kernel is a JAX function, not a {type(function).__name__}.")
+        raise ExplorerError(f"A kernel is a JAX function, not {a_type(function)}.")
     name = registered_name(name, function, "A kernel")
     KERNELS[name] = Kernel(name, function)
     return function

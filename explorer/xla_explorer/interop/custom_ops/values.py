@@ -12,6 +12,7 @@ from ...errors import ExplorerError
 from ...hlo import Shape
 from ...hlo.element_types import element_type, element_type_of
 from ...hlo.literals import format_literal, parse_literal
+from ...hlo.wording import a_type
 
 
 def encode(values: Mapping[str, Any]) -> str:
@@ -60,7 +61,7 @@ def _to_json(value: Any) -> Any:
         array = np.asarray(value)
         return {"array": [str(Shape.of(array)), format_literal(array)]}
     raise ExplorerError(
-        f"It is a {type(value).__name__}, not a number, string, dtype, array, or list of those."
+        f"It is {a_type(value)}, not a number, string, dtype, array, or list of those."
     )
 
 

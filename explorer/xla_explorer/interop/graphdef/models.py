@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import Code, ExplorerError
-from ...hlo.wording import some
+from ...hlo.wording import a_type, some
 from ...readers import files
 from . import recognition
 from .messages import Message, parse_binary, parse_text
@@ -59,7 +59,7 @@ def read_model(source: Any) -> Model:
         return _from_bytes(bytes(source), "graph")
     if not recognition.is_graph_object(source):
         raise ExplorerError(
-            f"Cannot read a TensorFlow graph from a {type(source).__name__}. Give a GraphDef as a "
+            f"Cannot read a TensorFlow graph from {a_type(source)}. Give a GraphDef as a "
             "path, text, bytes or a message, or the folder of a SavedModel."
         )
     message = source.as_graph_def() if hasattr(source, "as_graph_def") else source

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ...errors import ExplorerError, ParseError
 from ...hlo import Shape
+from ...hlo.wording import a_type
 from ...readers import files
 from .attributes import ELEMENT_TYPES, element_type_of, sizes_of
 from .messages import parse_text
@@ -92,7 +93,7 @@ def as_signature(given: Any, keys: Iterable[str]) -> ModelSignature:
     if not isinstance(given, str | os.PathLike):
         raise ExplorerError(
             "signature is an xe.ModelSignature, the path of a test.info or the key of a "
-            f"SavedModel's signature; got a {type(given).__name__}."
+            f"SavedModel's signature; got {a_type(given)}."
         )
     if isinstance(given, str) and (given in keys or (keys and not os.path.exists(given))):
         return ModelSignature(key=given)
