@@ -28,7 +28,10 @@ class Refresher:
             if self._active:
                 return
             self._active = True
-        threading.Thread(target=self._serve, name="xla-explorer refresh", daemon=True).start()
+        try:
+            threading.Thread(target=self._serve, name="xla-explorer refresh", daemon=True).start()
+        except RuntimeError:  # Python is shutting down, or has no thread to spare just now.
+            self._active = False
 
     def _take(self) -> bool:
         with self._lock:
