@@ -28,7 +28,7 @@ a, x = c.parameter(0, "f32[]", "a"), c.parameter(1, "f32[4]", "x")
 a * x + x
 widget = xe.explore(c)
 assert "multiply" in widget._picture["svg"]
-assert "createWidget" in widget._esm and ".xe-explorer" in widget._css
+assert "createRenderer(panelModules)" in widget._esm and ".xe-explorer" in widget._css
 np.testing.assert_array_equal(xe.run(c, 2.0, np.arange(4)), [0, 3, 6, 9])
 assert xe.xla_data.F32 == 11
 xe.write(c, "axpy.hlo")
