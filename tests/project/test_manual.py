@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.custom_ops import isolated_registries
 from support.needs import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -20,9 +21,10 @@ def text_of(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace = text_of(page), {"__name__": "__manual__"}
-    for example in EXAMPLE.finditer(text):
-        padding = "\n" * text.count("\n", 0, example.start(1))  # so that tracebacks show the page
-        exec(compile(padding + example[1], str(page), "exec"), namespace)
+    with isolated_registries():
+        for example in EXAMPLE.finditer(text):
+            padding = "\n" * text.count("\n", 0, example.start(1))  # Tracebacks show the page.
+            exec(compile(padding + example[1], str(page), "exec"), namespace)
 
 
 def leads_somewhere(page, link):
