@@ -33,4 +33,4 @@ def test_find_a_fusion_by_keyboard_and_export_it(open_notebook, lab):
     w.button("File").click()
     w.button("Export").click()
     expect(w.root).to_contain_text("Exported to")
-    assert "normalise, called by scaled" in (lab.root / "normalise.svg").read_text()
+    assert "normalise, called by scaled" in (lab.root / "scaled.svg").read_text()
