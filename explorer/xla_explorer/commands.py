@@ -52,6 +52,7 @@ def lab(options: Namespace) -> int:
 
 
 def info(options: Namespace) -> int:
+    from .hlo.instruction import custom_call_target
     from .hlo.literals import is_elided
     from .sources import dump_modules
 
@@ -61,9 +62,7 @@ def info(options: Namespace) -> int:
     instructions = [each for part in module.computations for each in part.instructions]
     opcodes = collections.Counter(each.opcode for each in instructions)
     targets = collections.Counter(
-        each.attributes.get("custom_call_target", "").strip('"')
-        for each in instructions
-        if each.opcode == "custom-call"
+        custom_call_target(each) for each in instructions if each.opcode == "custom-call"
     )
     entry, origin = module.entry, module.origin
     form = "HLO" if origin.stablehlo is None else "StableHLO"

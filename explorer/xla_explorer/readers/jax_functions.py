@@ -37,7 +37,7 @@ class _Surroundings:
     cell: int | None
     """Any cell may have changed something that the search does not reach."""
     marks: list[tuple[int, int]]
-    """The identity of each object, and a figure for its size or its data."""
+    """The identity of each object, and at its first mention a figure for its size or its data."""
     objects: list[Any] = field(compare=False)
     """Held, so that no other object can take one's identity."""
 
@@ -71,14 +71,15 @@ def _surroundings(function: Any, settings: Sequence[Any]) -> _Surroundings | Non
     """None if there is too much to look through. The function is then always traced again."""
     objects, marks, seen = [function, *settings], [], set[int]()
     for each in objects:
-        known = len(objects)
+        figure = 0
         if id(each) not in seen:
             seen.add(id(each))
-            objects.extend(_uses(each))
+            used = list(_uses(each))
+            objects.extend(used)
+            figure = zlib.crc32(each.tobytes()) if isinstance(each, np.ndarray) else len(used)
         if len(objects) > _MOST_OBJECTS:
             return None
-        is_array = isinstance(each, np.ndarray)
-        marks.append((id(each), zlib.crc32(each.tobytes()) if is_array else len(objects) - known))
+        marks.append((id(each), figure))
     shell = running_shell()
     return _Surroundings(shell.execution_count if shell else None, marks, objects)
 
