@@ -18,8 +18,10 @@ from xla_explorer.drawing.child_process import ChildProcess
 from xla_explorer.drawing.layout import with_graphviz
 from xla_explorer.progress import Job, time_limit
 
-# Long edges across a long chain: minutes of work for Graphviz.
-ENDLESS = "digraph{%s}" % "".join(f"{n}->{n + 1};{n}->{1200 - n};" for n in range(600))  # noqa: UP031
+# No order removes these crossings, and mclimit multiplies Graphviz's tries at it. The time grows
+# with mclimit, in constant memory: this is at least minutes of work, so no test races a time-out.
+CROSSINGS = "".join(f"a{top}->b{bottom};" for top in range(30) for bottom in range(30))
+ENDLESS = f"digraph{{mclimit=10000000;{CROSSINGS}}}"
 
 
 @pytest.fixture(autouse=True)
