@@ -1,4 +1,5 @@
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -70,6 +71,33 @@ def test_a_total_order_is_kept_whichever_field_holds_it():
     compare = proto.computations[0].instructions[-1]
     compare.comparison_type, compare.comparison_order = "", "TOTAL"
     assert xe.run(proto, 1.0, np.nan)
+
+
+def test_an_attribute_that_is_newer_than_xla_is_named_and_stops_a_run(proto):
+    total = proto.computations[-1].instructions[-1]
+    field_900 = b"\xa0\x38\x01"
+    total.metadata.MergeFromString(field_900)
+    total.MergeFromString(b"\x22\x01x")  # Field 4 once held the operands' names.
+    assert xe.load(proto).warnings == ()
+    np.testing.assert_array_equal(xe.run(proto, X), (X * X).sum(1))
+
+    total.MergeFromString(field_900)
+    total.precision_config.MergeFromString(field_900)
+    module = xe.load(proto)
+    assert module.computations == xe.load(HLO).computations
+    (warning,) = module.warnings
+    for message in ("HloInstructionProto", "PrecisionConfig"):
+        assert f"field 900 of {message} in total" in warning
+    with pytest.raises(xe.ExplorerError, match=r"cannot run.*newer than the installed XLA"):
+        xe.run(module, X)
+
+
+def test_an_attribute_of_jax_0_12_is_lost_only_to_an_older_jax(proto):
+    proto.computations[-1].instructions[-1].has_dynamic_root = True
+    if version("jaxlib").startswith("0.11."):
+        pytest.skip("which fields jax 0.11 has is not known")
+    lost = "has_dynamic_root of total" in " ".join(xe.load(proto).warnings)
+    assert lost == version("jaxlib").startswith("0.10.")
 
 
 def test_a_damaged_proto_is_refused(proto):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -12,8 +12,10 @@ from ..errors import Code, ExplorerError
 from ..hlo import Module, Origin
 from ..hlo.element_types import ELEMENT_TYPES
 from ..hlo.shape_messages import primitive_type
+from ..hlo.wording import some
 from ..protos import hlo
 from .cut_proto import salvage, whole_fields
+from .new_fields import lost_attributes
 from .xla_printed import parse_printed
 
 _LOW_HALF = 0xFFFFFFFF
@@ -31,12 +33,11 @@ def read_proto(data: bytes) -> Module | None:
     # These are written after the computations, so they show that none is missing.
     if proto is not None and (proto.HasField("host_program_shape") or proto.entry_computation_id):
         note = "The proto is cut off, but only after the end of the module."
-        return read_message(proto).replace(warnings=[note] * (len(whole_fields(data)) < len(data)))
+        return read_message(proto, [note] * (len(whole_fields(data)) < len(data)))
     if (start := salvage(data)) is None:
         return None
-    module = read_message(start)
     warning = f"The proto is cut off after {len(data):,} bytes. This is what came before."
-    return module.replace(warnings=[warning], origin=Origin(incomplete=True))
+    return read_message(start, [warning], incomplete=True)
 
 
 def _find_module(data: bytes) -> hlo.HloModuleProto | None:
@@ -53,7 +54,9 @@ def _find_module(data: bytes) -> hlo.HloModuleProto | None:
     return None
 
 
-def read_message(proto: hlo.HloModuleProto) -> Module:
+def read_message(
+    proto: hlo.HloModuleProto, warnings: Sequence[str] = (), *, incomplete: bool = False
+) -> Module:
     """The module, as XLA prints it. This changes the ids in `proto`."""
     _renumber(proto)
     _keep_total_orders(proto)
@@ -64,7 +67,14 @@ def read_message(proto: hlo.HloModuleProto) -> Module:
             raise
         message = f"The proto is damaged, or this version of XLA cannot read it. {error}"
         raise ExplorerError(message, Code.DATA_LOSS) from None
-    return parse_printed(text)
+    if lost := lost_attributes(proto):
+        incomplete = True
+        warnings = [
+            *warnings,
+            f"The proto is newer than the installed XLA, which left out {some(lost)}. So the "
+            "module cannot run. A newer jax may keep them.",
+        ]
+    return parse_printed(text).replace(warnings=warnings, origin=Origin(incomplete=incomplete))
 
 
 def _renumber(proto: hlo.HloModuleProto) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from google.protobuf import text_format
 
 from ..errors import ExplorerError, ParseError
-from ..hlo import Module, Origin
+from ..hlo import Module
 from ..hlo.wording import describe_prose
 from ..protos import hlo
 from . import pasted
@@ -50,7 +50,7 @@ def read_text_proto(text: str, start: int) -> Module:
     if unknown:
         warnings.append(
             f"Fields that are not known here were left out, starting with {unknown}, so the "
-            "module cannot run. As a binary proto it would keep them."
+            "module cannot run. A binary proto would keep those that the installed XLA knows."
         )
     is_cut = extent.is_cut or not _has_its_entry(proto)
     if is_cut:
@@ -59,8 +59,7 @@ def read_text_proto(text: str, start: int) -> Module:
             raise ParseError("The proto ends before its first whole instruction.", line, 1)
         proto = mended
         warnings.insert(0, f"The text is cut off at line {line}. This is what came before.")
-    origin = Origin(incomplete=is_cut or bool(unknown))
-    return read_message(proto).replace(warnings=warnings, origin=origin)
+    return read_message(proto, warnings, incomplete=is_cut or bool(unknown))
 
 
 def _has_its_entry(proto: hlo.HloModuleProto) -> bool:

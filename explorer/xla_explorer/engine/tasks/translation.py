@@ -51,6 +51,11 @@ def proto_to_text(data: bytes) -> str:
     return _convert(remote.hlo_conversion.proto_to_text, data)
 
 
+def rewrite_proto(data: bytes) -> bytes:
+    """An `HloModuleProto` as XLA's protobuf library writes it again. It need not be a module."""
+    return _convert(remote.hlo_conversion.rewrite_proto, data)
+
+
 def text_to_proto(text: str) -> bytes:
     return _convert(remote.hlo_conversion.text_to_proto, text)
 

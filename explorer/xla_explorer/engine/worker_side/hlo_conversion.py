@@ -15,6 +15,10 @@ def proto_to_text(data: bytes) -> str:
     return hlo_text(_hlo.HloModule.from_serialized_hlo_module_proto(data))
 
 
+def rewrite_proto(data: bytes) -> bytes:
+    return bytes(_hlo.XlaComputation(data).as_serialized_hlo_module_proto())
+
+
 def text_to_proto(text: str) -> bytes:
     return bytes(_hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto())
 
