@@ -64,6 +64,29 @@ def test_an_overflow_beside_a_mask_is_found():
     assert blamed(f, f32([-1, 1], [3, 3]), np.ones((2, 3), np.float32)) == []
 
 
+def test_an_overflow_in_a_window_that_holds_no_mask_is_found():
+    def f(x):
+        masked = jnp.where(x > 0, -x, -INF)
+        return jnp.convolve(masked, jnp.ones(2), "valid"), jnp.cumsum(masked)
+
+    found = xe.trace(f, f32(3e38, 3e38, -1, 1)).nonfinite
+    assert sorted((each.instruction.opcode, each.index, each.count) for each in found) == [
+        ("convolution", (0, 0, 0), 1),
+        ("reduce-window", (1,), 1),
+    ]
+    assert blamed(f, f32(3, 3, -1, 1)) == []
+
+
+def test_a_matrix_that_fails_beside_one_that_holds_a_nan():
+    c = xe.UserComputation()
+    c.cholesky(c.parameter(0, "f32[2,1,1]"), lower=True)
+    found = xe.trace(c, f32([[NAN]], [[-1]])).nonfinite
+    assert [(each.instruction.opcode, each.index) for each in found] == [
+        ("parameter", (0, 0, 0)),
+        ("cholesky", (1, 0, 0)),
+    ]
+
+
 def test_a_hidden_nan_comes_first_and_the_real_one_can_be_reached():
     def f(x):
         return jnp.where(x > 0, jnp.log(x), jnp.sqrt(x + 1))
@@ -189,6 +212,10 @@ def masked(x):
     return jnp.where(x > 0, -x, -INF)
 
 
+def depthwise(x):
+    return jax.lax.conv_general_dilated(x, jnp.ones((6, 1, 2)), [1], "VALID", feature_group_count=2)
+
+
 @pytest.mark.parametrize(
     ("overflows", "opcode"),
     [
@@ -196,6 +223,9 @@ def masked(x):
         (lambda x: masked(x).sum(1), "reduce"),
         (lambda x: jnp.einsum("ij,kj->ik", jnp.ones((3, 2)), masked(x)), "dot"),
         (lambda x: masked(jnp.arange(100.0)).at[jnp.array([7, 7])].add(-x[1]), "scatter"),
+        (lambda x: jnp.convolve(masked(x).ravel(), jnp.ones(2), "valid"), "convolution"),
+        (lambda x: depthwise(masked(x)[None]), "convolution"),
+        (lambda x: jnp.cumsum(masked(x), 1), "reduce-window"),
     ],
 )
 def test_a_hidden_overflow_beside_a_mask_is_found_late_in_a_loop(overflows, opcode):

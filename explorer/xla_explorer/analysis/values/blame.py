@@ -16,7 +16,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .dependence import ELEMENTWISE, reach
+from ...hlo.axes import ELEMENTWISE
+from .dependence import reach
 from .places import Path
 from .plan import Op
 from .statistics import Array, as_native, is_inexact

@@ -2,48 +2,69 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...hlo import Instruction
 from ...hlo.attributes import integers
+from ...hlo.axes import Axes, result_axes
+from ...hlo.syntax import DimLabels, Window, WindowDimension
 from .statistics import Array
 
-_ELEMENTWISE_OPCODES = """
-abs acos acosh add asin asinh atan atan2 atanh cbrt ceil clamp complex convert cosh cosine divide
-erf exp2 exponential exponential-minus-one floor fma imag log log2 log-plus-one logistic map maximum
-minimum multiply negate power real reduce-precision remainder round-nearest-afz round-nearest-even
-rsqrt select sign sine sinh sqrt stochastic-convert subtract tan tanh
-"""
-ELEMENTWISE = frozenset(_ELEMENTWISE_OPCODES.split())
-
-Axes = tuple[int | None, ...]
+Sizes = tuple[int, ...]
 
 
-def result_axes(instruction: Instruction, ranks: Sequence[int], index: int) -> Axes:
-    """For each axis of an operand, the axis of the result that runs along with it.
+class Dependence(NamedTuple):
+    """How flags on an operand's elements become flags on the elements that depend on them."""
 
-    None is for an axis that each element of the result depends on as a whole. `ranks` are those of
-    all the operands. This is exact for elementwise ops, `reduce`, `dot` and the arrays that a
-    `scatter` writes into. Elsewhere, every element is taken to depend on every element.
-    """
-    opcode, axes = instruction.opcode, range(ranks[index])
-    if opcode in ELEMENTWISE or (opcode == "scatter" and index < len(ranks) // 2):
-        return tuple(axes)
-    order: list[int | None] = []  # The operand's axes, in the order of the result's.
-    if opcode == "reduce":
-        reduced = integers(instruction.attributes.get("dimensions", ""))
-        order = [axis for axis in axes if axis not in reduced]
-    elif opcode == "dot" and len(ranks) == 2:
-        side = "rhs" if index else "lhs"
-        batch = integers(instruction.attributes.get(f"{side}_batch_dims", ""))
-        contracting = integers(instruction.attributes.get(f"{side}_contracting_dims", ""))
-        # The result's axes are the batch, then the free ones of the left side, then of the right.
-        skipped = ranks[0] - len(batch) - len(contracting) if index else 0
-        free = [axis for axis in axes if axis not in (*batch, *contracting)]
-        order = [*batch, *[None] * skipped, *free]
-    return tuple(order.index(axis) if axis in order else None for axis in axes)
+    axes: Axes
+    """The result's axis for each of the operand's. None if each element depends on all of it."""
+    windows: tuple[Window, ...] = ()
+    """These slide over the flags first, one after the other, and flag each place that holds one."""
+
+
+def dependence(instruction: Instruction, operands: Sequence[Sizes], index: int) -> Dependence:
+    """For an op that it does not know, every element is taken to depend on every element."""
+    opcode, attributes, rank = instruction.opcode, instruction.attributes, len(operands[index])
+    among_arrays = index < len(operands) // 2  # The rest are initial values, indices or updates.
+    if opcode == "convolution" and index < 2:
+        return _of_convolution(instruction, operands[index], is_kernel=index == 1)
+    if opcode == "reduce-window" and among_arrays and rank:
+        return Dependence(tuple(range(rank)), (Window.parse(attributes["window"]),))
+    if opcode == "scatter" and among_arrays:
+        return Dependence(tuple(range(rank)))
+    if opcode in ("cholesky", "triangular-solve", "fft"):
+        inner = len(integers(attributes["fft_length"])) if opcode == "fft" else 2
+        return Dependence((*range(rank - inner), *[None] * inner))
+    return Dependence(result_axes(instruction, [len(each) for each in operands], index))
+
+
+def _of_convolution(instruction: Instruction, sizes: Sizes, *, is_kernel: bool) -> Dependence:
+    attributes = instruction.attributes
+    labels = DimLabels.parse(attributes["dim_labels"])
+    feature = labels.output.index("f")
+    if is_kernel:  # Whether a weight meets the padding's zeros is up to the back end.
+        return Dependence(tuple(feature if each == "o" else None for each in labels.kernel))
+
+    def window(by_label: Mapping[str, WindowDimension]) -> Window:
+        return Window(tuple(by_label.get(each, WindowDimension(1)) for each in labels.input))
+
+    spatial = Window.parse(attributes.get("window", "{}")).dimensions
+    sliding = {str(n): each._replace(window_reversal=False) for n, each in enumerate(spatial)}
+    whole = "b" if int(attributes.get("batch_group_count", 1)) > 1 else ""
+    groups = int(attributes.get("feature_group_count", 1))
+    inputs = sizes[labels.input.index("f")] // groups
+    outputs = instruction.shape.dimensions[feature] // groups
+    if groups > 1 and inputs and outputs:
+        # One flag for each group of features, which is then repeated for each of its outputs.
+        repeat = WindowDimension(outputs, 1, outputs - 1, outputs - 1, base_dilation=outputs)
+        windows = [window({**sliding, "f": WindowDimension(inputs, inputs)}), window({"f": repeat})]
+    else:
+        whole, windows = whole + "f", [window(sliding)]
+    axes = tuple(None if each in whole else labels.output.index(each) for each in labels.input)
+    return Dependence(axes, tuple(windows))
 
 
 def reach(
@@ -53,8 +74,27 @@ def reach(
     if instruction.opcode == "select":
         chosen: Array = mask & (operands[0] if index == 1 else ~operands[0])
         return chosen
-    axes = result_axes(instruction, [each.ndim for each in operands], index)
+    axes, windows = dependence(instruction, [each.shape for each in operands], index)
+    for window in windows:
+        for axis, dimension in enumerate(window.dimensions):
+            mask = np.moveaxis(_slide(np.moveaxis(mask, axis, 0), dimension), 0, axis)
     kept = [each for each in axes if each is not None]
     lines = np.asarray(mask.any(axis=tuple(at for at, each in enumerate(axes) if each is None)))
     others = tuple(axis for axis in range(rank) if axis not in kept)
     return np.expand_dims(lines.transpose(np.argsort(kept)), others)
+
+
+def _slide(mask: Array, window: WindowDimension) -> Array:
+    """For each place of the window along the first axis, whether it holds a flag."""
+    low, high = max(window.padding_low, 0), max(window.padding_high, 0)
+    dilated = window._replace(padding_low=0, padding_high=0).padded(len(mask))
+    flags = np.zeros((low + dilated + high, *mask.shape[1:]), bool)
+    flags[low : low + dilated : window.base_dilation] = mask
+    flags = flags[low - window.padding_low :]  # Negative padding cuts.
+    # Each round doubles the taps that a flag stands for, so a cumulative sum is not quadratic.
+    taps, size = 1, window.size or 1
+    while taps < size:
+        more = min(taps, size - taps)
+        shift = more * window.window_dilation
+        flags, taps = flags[:-shift] | flags[shift:], taps + more
+    return flags[:: window.stride][: window.positions(len(mask))]

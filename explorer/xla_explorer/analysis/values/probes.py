@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...hlo import Module, Shape
-from .dependence import result_axes
+from .dependence import Dependence, dependence
 from .places import CONTROL, callees_of
 from .plan import Op, Plan
 from .writer import PREFIX, Term, Writer
@@ -86,19 +86,26 @@ class Probes:
         new_nan, new_inf = own.nan, own.infinite
         for index, operand in enumerate(operands):
             if _is_inexact(operand.shape):
-                axes = result_axes(op.instruction, [each.shape.rank for each in operands], index)
+                how = dependence(op.instruction, [x.shape.dimensions for x in operands], index)
                 flags = self._flags(operand)
                 no_nan, no_inf = (
-                    self._w.add("not", shape, [self._reach(each, axes, shape)])
+                    self._w.add("not", shape, [self._reach(each, how, shape)])
                     for each in (flags.nan, flags.infinite)
                 )
                 new_nan = self._combine("and", new_nan, no_nan)
                 new_inf = self._combine("and", new_inf, no_nan, no_inf)
         return [new_nan, new_inf]
 
-    def _reach(self, mask: Term, axes: Sequence[int | None], result: Shape) -> Term:
-        w, kept = self._w, [each for each in axes if each is not None]
-        if whole := [at for at, each in enumerate(axes) if each is None]:
+    def _reach(self, mask: Term, how: Dependence, result: Shape) -> Term:
+        w, kept = self._w, [each for each in how.axes if each is not None]
+        for window in how.windows:
+            pairs = zip(window.dimensions, mask.shape.dimensions, strict=True)
+            places = Shape("pred", [dimension.positions(size) for dimension, size in pairs])
+            rest = f"window={window}, to_apply=%{PREFIX}.or_pred"
+            mask = w.add(
+                "reduce-window", places, [mask, w.filled(Shape("pred", ()), "false")], rest
+            )
+        if whole := [at for at, each in enumerate(how.axes) if each is None]:
             lines = Shape("pred", [result.dimensions[axis] for axis in kept])
             rest = f"dimensions={_listed(whole)}, to_apply=%{PREFIX}.or_pred"
             mask = w.add("reduce", lines, [mask, w.filled(Shape("pred", ()), "false")], rest)
