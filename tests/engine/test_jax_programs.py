@@ -109,6 +109,23 @@ def test_pytrees_unused_arguments_and_keys(stage):
     assert result["key"] == ARGS[3]
 
 
+@pytest.mark.parametrize(
+    "stage",
+    [
+        xe.load,
+        lambda f, key: jax.jit(f).lower(key).compile(),
+        lambda f, key: jax.export.export(jax.jit(f))(key),
+    ],
+    ids=["module", "compiled", "exported"],
+)
+def test_a_key_of_another_generator_is_refused_though_it_has_the_same_shape(stage):
+    own, other = (jax.random.key(1, impl=impl) for impl in ("rbg", "unsafe_rbg"))
+    program = stage(lambda key: jax.random.bits(jax.random.fold_in(key, 1)), own)
+    assert xe.run(program, own) == jax.random.bits(jax.random.fold_in(own, 1))
+    with pytest.raises(xe.ExplorerError, match="type key<rbg>, and got a key<urbg>"):
+        xe.run(program, other)
+
+
 def test_a_loaded_function_checks_its_arguments():
     module = xe.load(shuffled, *ARGS)
     assert len(module.entry.parameters) == 6

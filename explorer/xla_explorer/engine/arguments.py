@@ -176,11 +176,16 @@ def _without_values(value: Any) -> str | None:
     return None
 
 
+def is_key_type(dtype: object) -> bool:
+    """Whether it is the dtype of a `jax.random.key`. This does not import jax."""
+    return type(dtype).__name__ == "KeyTy"
+
+
 def _as_numbers(value: Any, shape: Shape) -> tuple[Array, Kind] | None:
     """The value as an array, and the kind of its numbers. None if it is anything else."""
     if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.any(value.mask):
         return None
-    if type(getattr(value, "dtype", None)).__name__ == "KeyTy":
+    if is_key_type(getattr(value, "dtype", None)):
         import jax
 
         value = jax.random.key_data(value)
@@ -254,7 +259,7 @@ def _cast(array: Array, dtype: np.dtype[Any]) -> Array:
 
 def _brief(value: Any) -> str:
     text = repr(value)
-    return text if len(text) <= 40 else f"a {type(value).__name__}"
+    return text if len(text) <= 40 else a_type(value)
 
 
 def generate(shape: Shape, seed: int | Sequence[int], copies: int = 1) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.arguments import convert_argument, leaves
+from ..engine.arguments import convert_argument, is_key_type, leaves
 from ..engine.tiling import Tiling, assemble, split
 from ..errors import ExplorerError
 from ..hlo import Module, Shape
@@ -28,6 +28,8 @@ class JaxConvention:
     kept: tuple[int, ...]
     out_tree: Any
     out_dtypes: tuple[Any, ...]
+    in_dtypes: tuple[Any, ...]
+    """One for each leaf of `in_tree`."""
     tokens: int = 0
     constants: tuple[Any, ...] = ()
     static: tuple[tuple[int, Any], ...] = ()
@@ -67,8 +69,18 @@ class JaxConvention:
                 f"{self.name} was traced with arguments nested like {nesting}, and these are "
                 f"nested differently{also}. {str(error)[:_LONGEST_QUOTE]}"
             ) from None
-        kept = (flat[index] for index in self.kept if index < len(flat))
+        kept = (self._checked(flat, index) for index in self.kept if index < len(flat))
         return [*[None] * self.tokens, *self.constants, *kept]
+
+    def _checked(self, flat: Sequence[Any], index: int) -> Any:
+        """XLA sees a random key as plain integers, and would use one of another generator."""
+        given, wanted = getattr(flat[index], "dtype", None), self.in_dtypes[index]
+        if is_key_type(given) and is_key_type(wanted) and given != wanted:
+            raise ExplorerError(
+                f"{self.name} was traced with a random key of type {wanted}, and got a {given}. "
+                "Load the function again for that key."
+            )
+        return flat[index]
 
     def _without_static(self, args: Sequence[Any]) -> tuple[Any, ...]:
         count = sum(len(part.children()) for part in self.in_tree.children())
@@ -128,6 +140,6 @@ def _as_dtype(array: Any, dtype: Any) -> Any:
 
     if dtype == jax.dtypes.float0:
         return np.zeros(array.shape, dtype)
-    if dtype is not None and jax.dtypes.issubdtype(dtype, jax.dtypes.prng_key):
+    if is_key_type(dtype):
         return jax.random.wrap_key_data(array, impl=dtype._impl)
     return array

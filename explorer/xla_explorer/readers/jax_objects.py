@@ -149,9 +149,12 @@ def _convention(
 
     # jax counts the constants that it hoisted among the arguments that it kept.
     own = tuple(index - len(constants) for index in sorted(kept) if index >= len(constants))
-    dtypes = tuple(each.dtype for each in jax.tree.leaves(stage.out_info))
+    results, given = (
+        tuple(each.dtype for each in jax.tree.leaves(info))
+        for info in (stage.out_info, stage.args_info)
+    )
     return JaxConvention(
-        name, stage.in_tree, own, stage.out_tree, dtypes, constants=tuple(constants), **more
+        name, stage.in_tree, own, stage.out_tree, results, given, constants=tuple(constants), **more
     )
 
 
@@ -218,7 +221,7 @@ def _tiled(avals: Any, shardings: Any, count: int) -> list[tuple[Shape, tiling.T
     import jax
 
     def physical(value: Any) -> Any:
-        is_key = jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
+        is_key = arguments.is_key_type(value.dtype)
         return jax.eval_shape(jax.random.key_data, value) if is_key else value
 
     found = []
@@ -244,6 +247,7 @@ def _read_exported(exported: Any, args: Sequence[Any], platform: str | None = No
         tuple(exported.module_kept_var_idx),
         exported.out_tree,
         tuple(each.dtype for each in exported.out_avals),
+        tuple(each.dtype for each in exported.in_avals),
         tokens=len(exported.ordered_effects),
         remake=functools.partial(_read_exported, exported),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import threading
 import time
@@ -14,6 +15,7 @@ from .. import engine, progress
 from ..builder import UserComputation, VersionedComputationHandle, lower
 from ..engine import DeviceInfo, Program
 from ..engine.preparation.programs import study
+from ..engine.preparation.true_sizes import check_true_sizes, matters
 from ..engine.process.wire import POLL_SECONDS
 from ..engine.tasks.store import Store, host_leaves
 from ..errors import Code, ExplorerError
@@ -86,14 +88,19 @@ class CheckedExecution:
                 f"{self.label} takes {len(self._shape.parameters)} argument(s), "
                 f"but got {len(args)}. Its shape is {self._shape}."
             )
+        self._size_sources: list[Any] = [None] * len(args)
+        """The arguments that can decide a bounded size."""
         self._inputs = [leaf for pair in enumerate(args) for leaf in self._bind(*pair)]
 
     def _bind(self, position: int, argument: Any) -> Sequence[Any]:
         shape = self._shape.parameters[position]
         name = f"{position} ({self._shape.parameter_names[position]})"
         if not isinstance(argument, Held):
-            return host_leaves(host_value(argument, shape, name), shape)
+            checked = host_value(argument, shape, name)
+            self._size_sources[position] = copy.deepcopy(checked) if matters(shape) else None
+            return host_leaves(checked, shape)
         number, value = argument
+        self._size_sources[position] = argument if matters(shape) else None
         value.require_alive(number)
         if not value.shape.matches(shape):
             raise ExplorerError(
@@ -118,10 +125,12 @@ class CheckedExecution:
 
         started = time.perf_counter()
         if entry is None or entry.has_custom_calls:
-            program, has_custom_calls = self._prepare()
+            program, has_custom_calls, has_bounded_axes = self._prepare()
             # The version is the same, but a custom op's kernel may have been registered anew.
             if entry and entry.loaded.program.digest != program.digest:
                 entry = None
+        if entry.has_bounded_axes if entry else has_bounded_axes:
+            self._check_true_sizes(store)
         prepared = time.perf_counter()
         runnable = entry.loaded if entry else program
         loaded, launch = store.launch(runnable, self._inputs, self._shape.result, self._timeout)
@@ -136,9 +145,17 @@ class CheckedExecution:
             entry.hits += 1
         else:
             profile.compile_time_ms = math.ceil((prepared - started + launch.compile_seconds) * 1e3)
-            cache.add(owner, key, Entry(loaded, profile.compile_time_ms, has_custom_calls))
+            made = Entry(loaded, profile.compile_time_ms, has_custom_calls, has_bounded_axes)
+            cache.add(owner, key, made)
         shape = self._shape.result.without_layout()
         return DeviceValue(shape, self.device, launch.buffers, self.label), profile
+
+    def _check_true_sizes(self, store: Store) -> None:
+        arguments = [
+            store.get(each.value.shape, each.value.buffers) if isinstance(each, Held) else each
+            for each in self._size_sources
+        ]
+        check_true_sizes(module_of(self._target), arguments)
 
     def _key(self) -> tuple[UserComputation | Module, Key]:
         target = self._target
@@ -147,8 +164,8 @@ class CheckedExecution:
             return target, Key(None, self.device, options, target.origin)
         return target.computation, Key(target.version, self.device, options, None)
 
-    def _prepare(self) -> tuple[Program, bool]:
-        """The program, and whether it has custom calls."""
+    def _prepare(self) -> tuple[Program, bool, bool]:
+        """The program, whether it has custom calls, and whether it has bounded axes."""
         module = module_of(self._target)
         module = study(module).with_sizes or module
         program = engine.prepare(module, device=self.device, compiler_options=self._options)
@@ -158,7 +175,7 @@ class CheckedExecution:
                 "value on one. xe.run can run it.",
                 Code.UNIMPLEMENTED,
             )
-        return program, bool(study(module).targets)
+        return program, bool(study(module).targets), study(module).has_bounded_axes
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,10 @@ class TracedRun:
         self._budget, self._timeout = _checked_budget(memory_budget), timeout
         self.module = engine.for_device(module, args, device)
         self._runnable, self._program = _prepare(self.module, device, compiler_options)
+        given = bind(self.module, args, seed)
+        programs.study(self.module).check_true_sizes(given)
         # Copies, because a value that is fetched later must not see the caller's later changes.
-        given = leaves(bind(self.module, args, seed))
-        self._arguments = [np.array(each) for each in given if each is not None]
+        self._arguments = [np.array(each) for each in leaves(given) if each is not None]
         first = self._first_run(patience)
         self._runner, self._effects = first.runner, first.effects
         self.births = [(self._as_written(birth), reaches) for birth, reaches in first.births]

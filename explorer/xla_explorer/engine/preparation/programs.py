@@ -15,7 +15,7 @@ from ...errors import ExplorerError
 from ...hlo import Module, Shape
 from ..program import EntryLayouts, Program, digest_of, label_of
 from ..tasks.refinement import specialize_with_result
-from . import bounded, placement, topology
+from . import bounded, placement, topology, true_sizes
 from .layouts import entry_layouts
 from .linking import link
 from .refusals import check_effects, check_runnable, reachable
@@ -57,6 +57,14 @@ class Study:
     @cached_property
     def with_sizes(self) -> Module | None:
         return bounded.wrap(self.module) if bounded.has_bounds(self.module) else None
+
+    @cached_property
+    def has_bounded_axes(self) -> bool:
+        return true_sizes.has_bounded_axes(self.module)
+
+    def check_true_sizes(self, arguments: Sequence[Any]) -> None:
+        if self.has_bounded_axes:
+            true_sizes.check_true_sizes(self.module, arguments)
 
     @cached_property
     def targets(self) -> frozenset[str]:

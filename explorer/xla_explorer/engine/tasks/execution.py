@@ -65,6 +65,7 @@ def execute(
     )
     require_memory(program.result.byte_size, f"The result of {program.name} needs")
     arguments = bind(module, args, seed, program.copies)
+    study(module).check_true_sizes(arguments)
     flat = list(leaves(arguments))
     shape = module.entry.root.shape
     if with_sizes:
