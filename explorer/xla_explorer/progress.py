@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import numbers
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .errors import Code, ExplorerError
 
@@ -47,11 +48,18 @@ class _Limit:
     message: str
 
 
+def _seconds(timeout: Any) -> float:
+    """An integer can be too large for a float."""
+    return float(max(min(timeout, sys.float_info.max), 0))
+
+
 def check_timeout(timeout: object) -> None:
     """Refuse what cannot be a `timeout` argument."""
     if timeout is None:
         return
-    if isinstance(timeout, bool) or not (isinstance(timeout, numbers.Real) and float(timeout) > 0):
+    if isinstance(timeout, bool) or not (
+        isinstance(timeout, numbers.Real) and _seconds(timeout) > 0
+    ):
         raise ExplorerError(f"timeout is a number of seconds above 0, or None; got {timeout!r}.")
 
 
@@ -66,8 +74,8 @@ def time_limit(
     check_timeout(timeout)
     limits = _limits.get()
     if timeout is not None:
-        message = f"{subject} had not finished after {float(timeout):g} s. {advice}".strip()
-        limits += (_Limit(time.monotonic() + timeout, message),)
+        message = f"{subject} had not finished after {_seconds(timeout):g} s. {advice}".strip()
+        limits += (_Limit(time.monotonic() + _seconds(timeout), message),)
     token = _limits.set(limits)
     try:
         yield

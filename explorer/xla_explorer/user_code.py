@@ -1,10 +1,11 @@
-"""How a line of the user's own code is named, wherever one is shown."""
+"""How a line of the user's own code is found, and named wherever one is shown."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
+from types import FrameType
 from typing import Any
 
 from .resources import PACKAGE_PREFIX
@@ -24,6 +25,15 @@ def running_shell() -> Any:
 def is_users(file: str) -> bool:
     """Whether a source file is neither ours, nor Python's, nor an installed package's."""
     return not (file.startswith((PACKAGE_PREFIX, _STANDARD_LIBRARY)) or _LIBRARY_FILE.search(file))
+
+
+def calling_frame() -> tuple[FrameType | None, int]:
+    """The innermost frame that is not ours, and the caller's `stacklevel` for a warning there."""
+    frame: FrameType | None = sys._getframe(1)
+    level = 1
+    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_PREFIX):
+        frame, level = frame.f_back, level + 1
+    return frame, level
 
 
 def cell_name(file: str) -> str | None:

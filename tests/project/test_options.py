@@ -23,10 +23,17 @@ def test_reading_stops_at_its_timeout(verb):
 
 
 @pytest.mark.parametrize("verb", ["load", "draw", "run", "trace", "compile", "explore"])
-@pytest.mark.parametrize("timeout", [0, "1", True])
+@pytest.mark.parametrize(
+    "timeout", [0, "1", True, float("nan"), pytest.param(-(10**400), id="-huge")]
+)
 def test_a_timeout_is_a_positive_number(verb, timeout):
     with pytest.raises(xe.ExplorerError, match="timeout is a number of seconds"):
         getattr(xe, verb)(SHORT, timeout=timeout)
+
+
+@pytest.mark.parametrize("timeout", [10**400, float("inf")], ids=["huge", "inf"])
+def test_a_timeout_may_be_any_size(timeout):
+    assert xe.run(SHORT, timeout=timeout) == 1
 
 
 @pytest.mark.parametrize(("source", "named"), [(3, "from an int"), (2.5, "from a float")])

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .. import user_code
 from ..errors import ExplorerError
 from ..hlo import Computation, Instruction, Module
+from ..hlo.lookup import computation_named
 from ..hlo.stack_frames import SourceLine
-from ..hlo.wording import a_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,11 +50,7 @@ def first_source(module: Module, instructions: Iterable[Instruction]) -> str:
 
 def computation_to_draw(module: Module, wanted: str | Computation | None) -> str:
     """The checked name for a `computation=` option, which is the entry by default."""
-    if wanted is None:
-        return module.entry.name
-    if not isinstance(wanted, str | Computation):
-        raise ExplorerError(f"computation takes a name, not {a_type(wanted)}.")
-    return module.computation(wanted if isinstance(wanted, str) else wanted.name).name
+    return (module.entry if wanted is None else computation_named(module, wanted)).name
 
 
 def paragraph(text: str) -> str:

@@ -6,9 +6,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from .. import drawing
-from ..errors import Code, ExplorerError
-from ..hlo import Computation, Instruction, Module
-from ..hlo.wording import a_type, did_you_mean
+from ..errors import ExplorerError
+from ..hlo import Computation, Module
+from ..hlo.lookup import computation_named
 from ..progress import time_limit
 from ..sources import resolve
 
@@ -42,7 +42,7 @@ def draw(
     with time_limit(timeout, "Drawing"):
         lowering = _lower(source) if module is None else None
         program = lowering.module if lowering else resolve(source, example_args, module=module)
-        within = None if computation is None else _computation(program, computation)
+        within = None if computation is None else computation_named(program, computation)
         if path is not None:
             within, start = _find(program, path[0], within, lowering)
             view = drawing.View(
@@ -77,24 +77,3 @@ def _lower(source: object) -> Lowering | None:
     from ..builder.lowering import lower_for_display
 
     return lower_for_display(source) if isinstance(source, Built) else None
-
-
-def _computation(module: Module, wanted: str | Computation | Instruction) -> Computation:
-    """The computation of that name, or the one that the instruction of that name calls."""
-    name = wanted.name if isinstance(wanted, Computation | Instruction) else wanted
-    if not isinstance(name, str):
-        raise ExplorerError(f"computation takes a name, not {a_type(wanted)}.")
-    if module.has_computation(name.removeprefix("%")):
-        return module.computation(name.removeprefix("%"))
-    try:
-        caller = module.find(name)[1]
-    except ExplorerError:
-        callers = (i.name for each in module.computations for i in each.instructions if i.callees)
-        hint = did_you_mean(name, [*(each.name for each in module.computations), *callers])
-        message = f"{module.name} has no computation or instruction named {name!r}.{hint}"
-        raise ExplorerError(message, Code.NOT_FOUND) from None
-    callees = list(dict.fromkeys(callee for _, callee in caller.callees))
-    if len(callees) != 1:
-        called = f"{' and '.join(callees)}. Name one of them" if callees else "no computation"
-        raise ExplorerError(f"{name} is an instruction that calls {called}.")
-    return module.computation(callees[0])

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from types import FrameType, MappingProxyType
+from types import MappingProxyType
 from typing import Any
 
 from ..errors import ExplorerError
 from ..hlo.attributes import quote
 from ..hlo.stack_frames import SourceLine
-from ..resources import PACKAGE_PREFIX
+from ..user_code import calling_frame
 from .kinds import STRINGS, Kind, integer, message_name, read_dict_or_word, text, unexpected
 from .sharding import SHARDING
 
@@ -25,9 +24,7 @@ def current_source() -> SourceLine | None:
     """The innermost line on the stack that is not ours."""
     if fixed := _fixed_source.get():
         return fixed[0]
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_PREFIX):
-        frame = frame.f_back
+    frame, _ = calling_frame()
     if frame is None:
         return None
     return SourceLine(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import Code, ExplorerError, ShapeError
 from ..hlo import Shape
-from ..resources import PACKAGE_PREFIX
+from ..user_code import calling_frame
 
 _MOST_OPERANDS_SHOWN = 8
 
@@ -24,10 +23,7 @@ class NoSuchOp(ExplorerError, AttributeError):
 
 def warn(message: str) -> None:
     """A warning at the innermost line that is not ours."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_PREFIX):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, stacklevel=calling_frame()[1])
 
 
 class Refusal(Exception):

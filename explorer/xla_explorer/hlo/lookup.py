@@ -1,4 +1,4 @@
-"""From a name to an instruction, in a module whose computations may share names."""
+"""From a name to a computation, or to an instruction, which may be in several."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..errors import Code, ExplorerError
 from .computation import Computation
 from .instruction import Instruction
-from .wording import did_you_mean, some
+from .wording import a_type, did_you_mean, some
 
 if TYPE_CHECKING:
     from .module import Module
@@ -38,3 +38,24 @@ def nearest(module: Module, found: list[Found], near: Computation) -> Found:
         choices = some([f"{computation.name}/{each.name}" for computation, each in found])
         raise ExplorerError(f"{found[0][1].name} is in several computations: {choices}. Name one.")
     return found[0]
+
+
+def computation_named(module: Module, wanted: str | Computation | Instruction) -> Computation:
+    """The computation of that name, or the one that the instruction of that name calls."""
+    name = wanted.name if isinstance(wanted, Computation | Instruction) else wanted
+    if not isinstance(name, str):
+        raise ExplorerError(f"computation takes a name, not {a_type(wanted)}.")
+    if module.has_computation(name.removeprefix("%")):
+        return module.computation(name.removeprefix("%"))
+    try:
+        caller = module.find(name)[1]
+    except ExplorerError:
+        callers = (i.name for each in module.computations for i in each.instructions if i.callees)
+        hint = did_you_mean(name, [*(each.name for each in module.computations), *callers])
+        message = f"{module.name} has no computation or instruction named {name!r}.{hint}"
+        raise ExplorerError(message, Code.NOT_FOUND) from None
+    callees = list(dict.fromkeys(callee for _, callee in caller.callees))
+    if len(callees) != 1:
+        called = f"{' and '.join(callees)}. Name one of them" if callees else "no computation"
+        raise ExplorerError(f"{name} is an instruction that calls {called}.")
+    return module.computation(callees[0])

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from ...hlo import Computation, Instruction, Module
-from ...hlo.attributes import unquote
+from ...hlo.instruction import custom_call_target
 from ..identity_cache import cached_by_identity
 from ..kinds import dullness
 from ..labels import parameter_label
@@ -53,7 +53,7 @@ def main_work(
 def _work(module: Module, instruction: Instruction) -> Work:
     opcode = instruction.opcode
     if opcode == "custom-call":
-        target = unquote(instruction.attributes.get("custom_call_target", opcode))
+        target = custom_call_target(instruction) or opcode
         known = (like for like, pattern in _LIBRARY_CALLS.items() if pattern.search(target))
         return Work(target.strip("_"), next(known, opcode))
     if opcode in _WRAPPERS:

@@ -65,6 +65,8 @@ class GraphBuilderRegistry:
 
     def lookup(self, op: str) -> GraphBuilder | None:
         """The builder for nodes of type `op`, or None."""
+        if not isinstance(op, str):
+            raise ExplorerError(f"lookup takes an op type, such as 'MatMul'; got {op!r}.")
         return next((table[op] for table in self._tables() if op in table), None)
 
     def ops(self) -> list[str]:
