@@ -188,6 +188,19 @@ def test_the_results_of_a_traced_function_are_those_that_it_returns_in_order():
     assert "Foo, in dead" in str(refusal(X + rest))
 
 
+def test_what_a_custom_gradient_leaves_behind_is_no_result():
+    def passed_on(*inputs):
+        return node("IdentityN", "IdentityN", *inputs, _gradient_op_type="CustomGradient-1")
+
+    traced = X + node("neg", "Neg", "x") + node("Identity", "Identity", "neg")
+    traced += passed_on("neg", "x") + node("Identity_1", "Identity", "IdentityN")
+    assert xe.run(traced, [1, 2]).tolist() == [-1, -2]
+    # Here the first Identity is gone, and a true result has moved to where it stood.
+    frozen = X + node("Identity_1", "Identity", "x") + passed_on("x", "x")
+    frozen += node("Identity_2", "Identity", "IdentityN")
+    assert program(frozen).endswith("-> (f32[2], f32[2])")
+
+
 def test_args_and_retvals_are_ordered_by_index():
     graph = node("b", "_Arg", T="DT_FLOAT", index=1) + node("a", "_Arg", T="DT_INT32", index=0)
     graph += node("r1", "_Retval", "a", index=1) + node("r0", "_Retval", "b", index=0)

@@ -62,7 +62,27 @@ def _function_results(graph: Graph, sinks: Sequence[Message]) -> list[Message]:
         if node.op == "Identity" and (named := _FUNCTION_RESULT.fullmatch(node.name))
     }
     traced = any("_user_specified_name" in node.attr for node in graph.nodes.values())
-    return [found[each] for each in sorted(found)] if traced or len(found) == len(sinks) else []
+    if not traced and len(found) < len(sinks):
+        return []
+    unused = _left_by_custom_gradients(graph)
+    return [found[each] for each in sorted(found) if found[each].name not in unused]
+
+
+def _left_by_custom_gradients(graph: Graph) -> set[str]:
+    """`tf.custom_gradient` writes an unused Identity of each of its results, then an IdentityN."""
+    nodes = list(graph.nodes.values())
+    numbers = [int(m[1] or 0) for node in nodes if (m := _FUNCTION_RESULT.fullmatch(node.name))]
+    if len(numbers) <= max(numbers, default=0):
+        return set()  # Freezing has removed them, and has changed the order of the rest.
+    found: set[str] = set()
+    for at, node in enumerate(nodes):
+        if node.op == "IdentityN" and "_gradient_op_type" in node.attr and "/" not in node.name:
+            wanted = [[each] for each in data_inputs(node)]
+            for count in range(1, min(at, len(wanted)) + 1):
+                before = nodes[at - count : at]
+                if [x.op == "Identity" and list(data_inputs(x)) for x in before] == wanted[:count]:
+                    found.update(each.name for each in before)
+    return found
 
 
 def placeholders(graph: Graph, among: Collection[str]) -> list[Message]:
