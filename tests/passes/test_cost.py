@@ -1,3 +1,4 @@
+import re
 import xml.dom.minidom
 
 import jax
@@ -7,6 +8,8 @@ import pytest
 from jax import lax
 
 import xla_explorer as xe
+from xla_explorer import drawing
+from xla_explorer.analysis.cost import breakdown
 from xla_explorer.analysis.cost.cost import Cost
 from xla_explorer.analysis.cost.ledger import Ledger
 
@@ -73,6 +76,17 @@ def test_the_mlp_agrees_with_xla_and_every_table_adds_up(mlp, workloads):
     assert cost.to_frame("fusion").set_index("name").ops["add_tanh_fusion"] == "broadcast add tanh"
     assert {"forward", "backward"} <= set(cost.to_frame("scope").scope)
     assert "8.192 kFLOP" in cost.draw().svg
+
+
+def test_closed_groups_show_totals_that_add_up():
+    lines = [f"x{n + 1} = f32[2] negate(x{n})" for n in range(400)]
+    module = xe.load("\n".join(["ENTRY e {", "x0 = f32[2] parameter(0)", *lines, "}"]))
+    svg = drawing.render(
+        module, drawing.View(), breakdown.overlay(Ledger(module), "e", "flops")
+    ).svg
+    notes = re.findall(r">(\d+) FLOP( in all)?<", svg)
+    assert any(is_group for _, is_group in notes)
+    assert sum(int(flops) for flops, _ in notes) == 800
 
 
 @pytest.mark.parametrize("optimized", [True, False])

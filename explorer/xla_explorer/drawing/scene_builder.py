@@ -113,6 +113,8 @@ class SceneBuilder:
         rows = [[Span(label.title, "title")], [Span(label.size, "detail")]]
         if label.detail:
             rows.append([Span(label.detail, "detail")])
+        if self._overlay.group_note and (note := self._overlay.group_note(group.members)):
+            rows.append([Span(clip(note, 32), "note")])
         return Box(
             id=group.id,
             kind=label.kind,

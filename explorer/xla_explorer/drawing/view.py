@@ -1,8 +1,8 @@
-"""What to draw of a module, and what to write on top of it. Both are plain data."""
+"""What to draw of a module, and what to write on top of it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import ExplorerError
@@ -43,6 +43,8 @@ class Overlay:
     """A short prefix, such as `#4`."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """A short line under the shape."""
+    group_note: Callable[[Sequence[str]], str] | None = field(default=None, compare=False)
+    """Gives the same for a closed group, from its members. It must change only with `notes`."""
     heat: Mapping[str, float] = field(default_factory=dict)
     """A fill from 0 to 1, in place of the colours by kind. A group takes its members' maximum."""
     legend: tuple[str, str, str] | None = None

@@ -32,6 +32,7 @@ class Picture:
                     merged,
                     tags={**merged.tags, **layer.tags},
                     notes={**merged.notes, **layer.notes},
+                    group_note=layer.group_note or merged.group_note,
                     marks={**merged.marks, **layer.marks},
                     dimmed=merged.dimmed | layer.dimmed,
                     heat=coloured.heat,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from ...drawing import Overlay
 from ...drawing.scopes import op_name, scope_path
@@ -88,17 +89,24 @@ def overlay(ledger: Ledger, computation: str, metric: str) -> Overlay:
     """Notes and colours for one computation's graph. `metric` is one of `METRICS`."""
     if not isinstance(metric, str) or metric not in METRICS:
         raise ExplorerError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}.")
-    values = {
-        each.name: value
+    works = {
+        each.name: work
         for each in ledger.module.computation(computation).instructions
         if (work := ledger.total_of((computation, each.name)))
-        and (value := getattr(work, metric)) > 0
     }
+    values = {name: value for name, work in works.items() if (value := getattr(work, metric)) > 0}
     if not values:
         return Overlay()
     most = max(values.values())
+
+    def in_all(members: Sequence[str]) -> str:
+        together = Work(*map(sum, zip(*filter(None, map(works.get, members)), strict=True)))
+        value = getattr(together, metric)
+        return f"{display.quantity(value, _UNITS[metric])} in all" if value > 0 else ""
+
     return Overlay(
         notes={name: display.quantity(value, _UNITS[metric]) for name, value in values.items()},
+        group_note=in_all,
         heat={name: math.sqrt(value / most) for name, value in values.items()},
         legend=(METRICS[metric], "0", display.quantity(most)),
     )

@@ -29,8 +29,9 @@ def plan_columns(closed: Scene) -> dict[str, int]:
     lines = dict.fromkeys(rank.values(), 0.0)
     for each, row in rank.items():
         box = closed.boxes[each]
-        # The plan is kept, so an overlay's notes on instructions must not affect it.
-        lines[row] = max(lines[row], (len(box.rows) if box.is_group else 2) + _LINES_BETWEEN_ROWS)
+        # The plan is kept, so an overlay's notes must not affect it.
+        own = sum(spans[0].role != "note" for spans in box.rows) if box.is_group else 2
+        lines[row] = max(lines[row], own + _LINES_BETWEEN_ROWS)
     count = min(math.ceil(sum(lines.values()) / _LINES_IN_A_COLUMN), _MOST_COLUMNS)
     if count == 1 or len(rank) > 1.6 * rows or groups * 5 < len(rank):
         return {}
