@@ -56,7 +56,7 @@ export function createHeader(app, toggleFullWindow) {
     focusSearch: search.focus,
     update(frame) {
       files.update(frame);
-      fill(device, frame.device?.name).title = frame.device?.kind ?? "";
+      fill(device, frame.device && `runs on ${frame.device.name}`).title = frame.device?.kind ?? "";
       drawTrail(
         frame.back,
         frame.picker,
