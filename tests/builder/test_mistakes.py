@@ -11,7 +11,7 @@ MISTAKES = [
     (lambda c, x: x.T, "c.transpose(x, ...)"),
     (lambda c, x: x.reshape(9), "c.reshape(x, ...)"),
     (lambda c, x: x.value, "xe.run gives its value"),
-    (lambda c, x: x[0], "c.slice"),
+    (lambda c, x: x[0], "its computation's slice"),
     (lambda c, x: float(x), "use xe.run"),
     (lambda c, x: c.run(), "xe.run(c)"),
     (lambda c, x: c.add(x), "1 positional argument. It lacks rhs."),

@@ -55,7 +55,7 @@ def bind(
     if op.name in _CHOOSERS and type(operands[0]) is bool:
         warn(
             f"{op.name} was given Python's {operands[0]}, so it always chooses alike. On handles, "
-            '== and != mean identity; to compare elements, use c.compare(x, y, direction="EQ").'
+            '== and != mean identity; for elements, use the op compare(x, y, direction="EQ").'
         )
     return [_operand(op, position, each) for position, each in enumerate(operands)], given
 

@@ -129,7 +129,7 @@ class ComputationDataHandle:
         if isinstance(other, int | float | complex | np.generic | np.ndarray):
             warn(
                 "On handles, == and != mean identity, so a handle never equals a number. "
-                'To compare elements, use c.compare(x, y, direction="EQ").'
+                'To compare elements, use the op compare(x, y, direction="EQ").'
             )
             return False
         return NotImplemented
@@ -192,7 +192,7 @@ class ComputationDataHandle:
     def _no_floor_division(self, _: object) -> NoReturn:
         raise UsageError(
             "Handles have no // or %, because Python rounds a quotient down and XLA rounds it "
-            "towards zero. For XLA's meaning, use c.divide(x, y) and c.remainder(x, y)."
+            "towards zero. For XLA's meaning, use the ops divide and remainder."
         )
 
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _no_floor_division
@@ -212,7 +212,10 @@ def _no_attribute(name: str) -> NoSuchOp:
 
 def _no_indexing(handle: ComputationDataHandle) -> UsageError:
     if handle.shape.is_tuple:
-        hint = "Take each element out with c.get_tuple_element(x, index=0)."
+        hint = "Take each element out with its computation's get_tuple_element(x, index=0)."
     else:
-        hint = "Take part of an array with c.slice, c.dynamic_slice or c.gather."
+        hint = (
+            "Take part of an array with its computation's slice, dynamic_slice or gather, "
+            "and add a dimension with broadcast or reshape."
+        )
     return UsageError(f"{handle!r} cannot be indexed or unpacked. {hint}")
