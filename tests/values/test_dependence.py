@@ -12,7 +12,7 @@ def reached(function, opcode, mask, *others):
     module = xe.load(function, mask.astype(np.float32), *others)
     (instruction,) = (i for i in module.entry.instructions if i.opcode == opcode)
     operands = [np.empty(each.shape.dimensions) for each in instruction.operands]
-    flags = reach(instruction, operands, 0, mask, instruction.shape.rank)
+    flags = reach(instruction, operands, 0, mask, instruction.shape.rank, of_nans=False)
     return np.broadcast_to(flags, instruction.shape.dimensions)
 
 

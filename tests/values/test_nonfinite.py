@@ -77,6 +77,23 @@ def test_an_overflow_in_a_window_that_holds_no_mask_is_found():
     assert blamed(f, f32(3, 3, -1, 1)) == []
 
 
+@pytest.mark.parametrize("at", [0, 90])
+def test_a_convolution_is_not_blamed_for_a_nan_that_leaks_between_its_groups(at):
+    def step(i, total):
+        x = jnp.sqrt(jnp.ones((1, 4, 9)).at[0, 1, 2].set(at - i - 1))
+
+        def loss(w):
+            return (
+                jax.lax.conv_general_dilated(x, w, [2], "SAME", feature_group_count=2) ** 2
+            ).sum()
+
+        return total + jax.grad(loss)(jnp.ones((6, 2, 3)))
+
+    assert blamed(lambda t: jax.lax.fori_loop(0, 99, step, t), np.zeros((6, 2, 3), "f4")) == [
+        ("sqrt", "nan", True)
+    ]
+
+
 def test_a_matrix_that_fails_beside_one_that_holds_a_nan():
     c = xe.UserComputation()
     c.cholesky(c.parameter(0, "f32[2,1,1]"), lower=True)

@@ -17,7 +17,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...hlo.axes import ELEMENTWISE
-from .dependence import reach
+from .dependence import leaks_nans, reach
 from .places import Path
 from .plan import Op
 from .statistics import Array, as_native, is_inexact
@@ -146,7 +146,8 @@ class Blame:
         for index, mark in enumerate(marks):
             if mark is not None and (own := _flags(operands[index])) is not None:
                 by_nan, by_inf = (
-                    reach(op.instruction, operands, index, each, array.ndim) for each in own
+                    reach(op.instruction, operands, index, each, array.ndim, of_nans=of_nans)
+                    for each, of_nans in zip(own, (True, False), strict=True)
                 )
                 reached.append((mark, by_nan, by_inf))
         new_nan, new_inf = nan, inf
@@ -167,7 +168,10 @@ class Blame:
             nans = [*(each for each in nans if not _is_dormant(each)), born("nan", "constant", at)]
         if new_nan.any():
             nans.append(sources := born("nan", "computed", new_nan))
-            overflows = _merged(mark.inf for mark, _, by_inf in reached if (by_inf & new_nan).any())
+            leaks = leaks_nans(op.instruction)
+            overflows = _merged(
+                mark.inf for mark, _, by_inf in reached if leaks or (by_inf & new_nan).any()
+            )
             nans.append({site: each for site, each in overflows.items() if not each.dormant})
             if new_inf.any():
                 infs.append(sources)

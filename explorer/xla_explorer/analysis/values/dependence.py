@@ -25,10 +25,23 @@ class Dependence(NamedTuple):
     """These slide over the flags first, one after the other, and flag each place that holds one."""
 
 
-def dependence(instruction: Instruction, operands: Sequence[Sizes], index: int) -> Dependence:
+def leaks_nans(instruction: Instruction) -> bool:
+    """Whether any non-finite operand element can make a NaN of any element of the result.
+
+    A back end may compute a convolution with zeros for the weights that do not apply, as the
+    CPU's does for groups, and zero times a NaN or an infinity is a NaN.
+    """
+    return instruction.opcode == "convolution"
+
+
+def dependence(
+    instruction: Instruction, operands: Sequence[Sizes], index: int, *, of_nans: bool
+) -> Dependence:
     """For an op that it does not know, every element is taken to depend on every element."""
     opcode, attributes, rank = instruction.opcode, instruction.attributes, len(operands[index])
     among_arrays = index < len(operands) // 2  # The rest are initial values, indices or updates.
+    if of_nans and leaks_nans(instruction):
+        return Dependence((None,) * rank)
     if opcode == "convolution" and index < 2:
         return _of_convolution(instruction, operands[index], is_kernel=index == 1)
     if opcode == "reduce-window" and among_arrays and rank:
@@ -68,13 +81,21 @@ def _of_convolution(instruction: Instruction, sizes: Sizes, *, is_kernel: bool) 
 
 
 def reach(
-    instruction: Instruction, operands: Sequence[Array], index: int, mask: Array, rank: int
+    instruction: Instruction,
+    operands: Sequence[Array],
+    index: int,
+    mask: Array,
+    rank: int,
+    *,
+    of_nans: bool,
 ) -> Array:
     """Flags, to broadcast against a result of this rank, for what depends on `mask`'s elements."""
     if instruction.opcode == "select":
         chosen: Array = mask & (operands[0] if index == 1 else ~operands[0])
         return chosen
-    axes, windows = dependence(instruction, [each.shape for each in operands], index)
+    axes, windows = dependence(
+        instruction, [each.shape for each in operands], index, of_nans=of_nans
+    )
     for window in windows:
         for axis, dimension in enumerate(window.dimensions):
             mask = np.moveaxis(_slide(np.moveaxis(mask, axis, 0), dimension), 0, axis)

@@ -83,14 +83,15 @@ class Probes:
     def _arisen(self, op: Op, own: _Flags) -> list[Term]:
         """Where a NaN depends on no NaN, and where an infinity depends only on finite numbers."""
         operands, shape = [self._terms[number] for number in op.inputs], own.nan.shape
+        sizes = [each.shape.dimensions for each in operands]
         new_nan, new_inf = own.nan, own.infinite
         for index, operand in enumerate(operands):
             if _is_inexact(operand.shape):
-                how = dependence(op.instruction, [x.shape.dimensions for x in operands], index)
                 flags = self._flags(operand)
+                how = functools.partial(dependence, op.instruction, sizes, index)
                 no_nan, no_inf = (
-                    self._w.add("not", shape, [self._reach(each, how, shape)])
-                    for each in (flags.nan, flags.infinite)
+                    self._w.add("not", shape, [self._reach(each, how(of_nans=of_nans), shape)])
+                    for each, of_nans in ((flags.nan, True), (flags.infinite, False))
                 )
                 new_nan = self._combine("and", new_nan, no_nan)
                 new_inf = self._combine("and", new_inf, no_nan, no_inf)
