@@ -352,3 +352,8 @@ def test_a_graph_with_variables_draws_but_says_to_freeze_it_when_run():
     graph = X + node("w", "VariableV2", dtype="DT_FLOAT") + node("y", "Mul", "x", "w")
     with pytest.raises(xe.ExplorerError, match="Freeze them"):
         xe.run(xe.load(graph), [1, 2])
+
+
+def test_a_registry_looks_up_only_op_types():
+    with pytest.raises(xe.ExplorerError, match="lookup takes an op type"):
+        xe.GraphBuilderRegistry.get().lookup([])

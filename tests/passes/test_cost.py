@@ -76,6 +76,8 @@ def test_the_mlp_agrees_with_xla_and_every_table_adds_up(mlp, workloads):
     assert cost.to_frame("fusion").set_index("name").ops["add_tanh_fusion"] == "broadcast add tanh"
     assert {"forward", "backward"} <= set(cost.to_frame("scope").scope)
     assert "8.192 kFLOP" in cost.draw().svg
+    inside = cost.draw(computation="add_tanh_fusion").svg
+    assert "broadcast" in inside and "8.192 kFLOP" not in inside
 
 
 def test_closed_groups_show_totals_that_add_up():

@@ -43,8 +43,6 @@ class Overlay:
     """A short prefix, such as `#4`."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """A short line under the shape."""
-    group_note: Callable[[Sequence[str]], str] | None = field(default=None, compare=False)
-    """Gives the same for a closed group, from its members. It must change only with `notes`."""
     heat: Mapping[str, float] = field(default_factory=dict)
     """A fill from 0 to 1, in place of the colours by kind. A group takes its members' maximum."""
     legend: tuple[str, str, str] | None = None
@@ -52,6 +50,8 @@ class Overlay:
     marks: Mapping[str, str] = field(default_factory=dict)
     """One of `MARKS`."""
     dimmed: frozenset[str] = frozenset()
+    group_note: Callable[[Sequence[str]], str] | None = field(default=None, compare=False)
+    """A closed group's note, from its members' names. It must change only with `notes`."""
 
     def __post_init__(self) -> None:
         for mark in set(self.marks.values()).difference(MARKS):
