@@ -118,3 +118,34 @@ def test_bounded_sizes_pass_through_calls_loops_and_branches(c):
     x = c.get_tuple_element(c.while_(state, **loop), index=0)
     c.conditional(c.parameter(1, "pred[]"), x, x, true_computation=negate, false_computation=double)
     assert xe.run(c, np.ones((2, 3)), True, **QUICK).tolist() == [[-8] * 3] * 2
+
+
+MIXED = {
+    "add": (lambda c, x, y: x + y, np.add),
+    "compare": (lambda c, x, y: x < y, np.less),
+    "complex": (lambda c, x, y: c.complex(x, y), lambda x, y: x + 1j * y),
+    "select": (lambda c, x, y: c.select(x > 0, y, y + y), lambda x, y: np.where(x > 0, y, y + y)),
+    "clamp": (lambda c, x, y: c.clamp(x, x + y, y), lambda x, y: np.clip(x + y, x, y)),
+    "clamp to scalars": (lambda c, x, y: c.clamp(-1, x + y, 1), lambda x, y: np.clip(x + y, -1, 1)),
+}
+
+
+@pytest.mark.parametrize("name", MIXED)
+@pytest.mark.parametrize(
+    "shapes",
+    [("f32[<=4,3]", "f32[4,3]"), ("f32[4,3]", "f32[<=4,<=3]"), ("f32[<=4,3]", "f32[4,<=3]")],
+    ids=" ".join,
+)
+def test_a_static_axis_takes_the_size_of_a_bounded_one(c, name, shapes):
+    build, reference = MIXED[name]
+    shapes = [xe.Shape(each) for each in shapes]
+    build(c, *(c.parameter(n, shape) for n, shape in enumerate(shapes)))
+    whole = np.random.default_rng(0).normal(size=(2, 4, 3)).astype("f4")
+
+    def cut(array, axes):
+        return array[tuple(slice(2 if axis in axes else None) for axis in range(2))]
+
+    given = [cut(x, shape.dynamic_dimensions) for x, shape in zip(whole, shapes, strict=True)]
+    expected = cut(reference(*whole), {a for shape in shapes for a in shape.dynamic_dimensions})
+    np.testing.assert_array_equal(xe.run(c, *given, **QUICK), expected, strict=True)
+    np.testing.assert_array_equal(xe.trace(c, *given, **QUICK).result, expected, strict=True)

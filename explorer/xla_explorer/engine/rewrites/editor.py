@@ -123,9 +123,9 @@ class Editor:
         return self.add("get-dimension-size", SIZE, [x], {"dimensions": braces([axis])})
 
     def with_sizes(self, x: Instruction, sizes: Mapping[int, Instruction]) -> Instruction:
-        """`x`, of static shape, with these axes bounded and given these true sizes."""
+        """`x` with these static axes bounded and given these true sizes."""
         for axis in sorted(sizes):
-            x = self._set_size(x, axis, sizes[axis], (*x.shape.dynamic_dimensions, axis))
+            x = self._set_size(x, axis, sizes[axis], sorted([*x.shape.dynamic_dimensions, axis]))
         return x
 
     def at_full_size(self, x: Instruction) -> Instruction:

@@ -129,7 +129,21 @@ def _custom_call(edit: Editor, instruction: Instruction) -> Instruction | None:
     return None
 
 
+def _clamp(edit: Editor, instruction: Instruction) -> Instruction | None:
+    """From jax 0.12.2 on, an axis that is bounded in one operand must be so in all."""
+    operands = instruction.operands
+    owners = {a: x for x in operands for a in x.shape.dynamic_dimensions}
+
+    def bounded(x: Instruction) -> Instruction:
+        lacking = [a for a in owners if x.shape.rank and a not in x.shape.dynamic_dimensions]
+        return edit.with_sizes(x, {axis: edit.size_of(owners[axis], axis) for axis in lacking})
+
+    names = tuple(bounded(each).name for each in operands)
+    return None if names == instruction.operand_names else instruction.replace(operand_names=names)
+
+
 _RULES = {
+    "clamp": _clamp,
     "constant": _constant,
     "iota": _iota,
     "rng": _rng,
