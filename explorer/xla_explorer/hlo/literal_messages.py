@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from ..errors import Code, ExplorerError
 from ..protos import xla_data
-from ..protos.wire import LENGTH_DELIMITED, varint_bytes
+from ..protos.wire import delimited
 from .element_types import element_type
 from .literals import Literal
 from .shape import UNBOUNDED, Layout, Shape
@@ -71,8 +71,8 @@ def _store(proto: xla_data.LiteralProto, name: str, values: npt.NDArray[Any]) ->
     if name in _LISTS:
         getattr(proto, field).extend(values.tolist())
     elif name in _PACKED_FLOATS:
-        tag = proto.DESCRIPTOR.fields_by_name[field].number << 3 | LENGTH_DELIMITED
-        proto.MergeFromString(varint_bytes(tag) + varint_bytes(values.nbytes) + values.tobytes())
+        number = proto.DESCRIPTOR.fields_by_name[field].number
+        proto.MergeFromString(delimited(number, values.tobytes()))
     elif element.bits < 8:
         setattr(proto, field, (values.view(np.uint8) & (1 << element.bits) - 1).tobytes())
     else:

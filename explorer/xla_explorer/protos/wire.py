@@ -36,6 +36,11 @@ def fields(data: bytes | memoryview) -> Iterator[Field]:
         start = end
 
 
+def delimited(number: int, content: bytes) -> bytes:
+    """A field that holds a string, a message or packed numbers."""
+    return varint_bytes(number << 3 | LENGTH_DELIMITED) + varint_bytes(len(content)) + content
+
+
 def varint_bytes(number: int) -> bytes:
     low, high = number & 0x7F, number >> 7
     return bytes([low | 0x80]) + varint_bytes(high) if high else bytes([low])

@@ -10,7 +10,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from ..engine.tasks import translation
 from ..protos import hlo
-from ..protos.wire import LENGTH_DELIMITED, VARINT, varint_bytes
+from ..protos.wire import LENGTH_DELIMITED, VARINT, delimited, varint_bytes
 
 # No value depends on these, but for the order of a comparison, which is also told the old way.
 _HARMLESS_NAMES = """
@@ -79,5 +79,5 @@ def _xla_knows(field: _Field) -> bool:
     parents, number = _TO_AN_INSTRUCTION + field.path[:-1], field.path[-1]
     probe = _NOBODYS_FIELD + varint_bytes(number << 3 | field.wire_type) + _SAMPLES[field.wire_type]
     for parent in reversed(parents):
-        probe = varint_bytes(parent << 3 | LENGTH_DELIMITED) + varint_bytes(len(probe)) + probe
+        probe = delimited(parent, probe)
     return translation.rewrite_proto(probe) != probe

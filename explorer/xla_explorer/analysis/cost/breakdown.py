@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -100,7 +101,7 @@ def overlay(ledger: Ledger, computation: str, metric: str) -> Overlay:
     most = max(values.values())
 
     def in_all(members: Sequence[str]) -> str:
-        together = Work(*map(sum, zip(*filter(None, map(works.get, members)), strict=True)))
+        together = functools.reduce(Work.plus, filter(None, map(works.get, members)), Work())
         value = getattr(together, metric)
         return f"{display.quantity(value, _UNITS[metric])} in all" if value > 0 else ""
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...hlo import Module, Shape
+from ...hlo.syntax import format_integers
 from .dependence import Dependence, dependence
 from .places import CONTROL, callees_of
 from .plan import Op, Plan
@@ -108,11 +109,11 @@ class Probes:
             )
         if whole := [at for at, each in enumerate(how.axes) if each is None]:
             lines = Shape("pred", [result.dimensions[axis] for axis in kept])
-            rest = f"dimensions={_listed(whole)}, to_apply=%{PREFIX}.or_pred"
+            rest = f"dimensions={format_integers(whole)}, to_apply=%{PREFIX}.or_pred"
             mask = w.add("reduce", lines, [mask, w.filled(Shape("pred", ()), "false")], rest)
         if kept == list(range(result.rank)):
             return mask
-        return w.add("broadcast", result, [mask], f"dimensions={_listed(kept)}")
+        return w.add("broadcast", result, [mask], f"dimensions={format_integers(kept)}")
 
     def _flags(self, term: Term) -> _Flags:
         if term not in self._known:
@@ -146,10 +147,6 @@ class Probes:
         ]
         code = self._combine("or", *bits)
         if shape.rank:
-            rest = f"dimensions={_listed(range(shape.rank))}, to_apply=%{PREFIX}.or_s32"
+            rest = f"dimensions={format_integers(range(shape.rank))}, to_apply=%{PREFIX}.or_s32"
             code = w.add("reduce", _CODE, [code, w.filled(_CODE, "0")], rest)
         return w.add("reshape", Shape("s32", (1,)), [code])
-
-
-def _listed(axes: Sequence[int]) -> str:
-    return f"{{{','.join(map(str, axes))}}}"

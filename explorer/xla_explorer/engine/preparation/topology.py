@@ -13,7 +13,8 @@ from ...hlo import Instruction, Module
 from ...hlo.attributes import integers
 from ...hlo.instruction import custom_call_target
 from ...hlo.meshes import without_meshes
-from ..rewrites.editor import Editor, braces, rewrite, without
+from ...hlo.syntax import format_integers
+from ..rewrites.editor import Editor, rewrite, without
 from .refusals import reachable
 
 PARTITIONED = "xla_explorer_partitioned"
@@ -163,7 +164,7 @@ def fit_to_devices(module: Module, replicas: int, partitions: int, partitioned: 
         if integers(instruction.attributes.get("replica_groups", "")):
             return None
         count = partitions if _among(instruction) == "partitions" else replicas
-        groups = {"replica_groups": f"{{{braces(range(count))}}}"}
+        groups = {"replica_groups": f"{{{format_integers(range(count))}}}"}
         return instruction.replace(attributes={**instruction.attributes, **groups})
 
     return rewrite(rewrite(module, unshard) if partitions > 1 else module, list_groups)

@@ -115,8 +115,7 @@ def _call(
         return instruction.callees[0][1], operands
     if instruction.opcode != "conditional" or (choice := operands[0].number) is None:
         return None
-    roles = ("true_computation", "false_computation", "branch_computations")
-    branches = [name for wanted in roles for role, name in instruction.callees if role == wanted]
+    branches = [name for _, name in instruction.callees]
     if instruction.operands[0].shape.kind == "pred":
         choice = 1 - choice
     taken = choice if 0 <= choice < len(branches) else len(branches) - 1

@@ -9,13 +9,10 @@ from typing import Any
 
 from ...errors import ExplorerError
 from ...hlo import Computation, Instruction, Module, Shape
+from ...hlo.syntax import format_integers
 
 SIZE = Shape("s32", ())
 """The type of a dynamic size."""
-
-
-def braces(numbers: Iterable[int]) -> str:
-    return f"{{{','.join(map(str, numbers))}}}"
 
 
 def without(instruction: Instruction, *keys: str) -> dict[str, str]:
@@ -73,7 +70,7 @@ class Editor:
 
     def broadcast(self, x: Instruction, sizes: Sequence[int], axes: Iterable[int]) -> Instruction:
         shape = Shape(x.shape.element_type, sizes)
-        return self.add("broadcast", shape, [x], {"dimensions": braces(axes)})
+        return self.add("broadcast", shape, [x], {"dimensions": format_integers(axes)})
 
     def elementwise(self, opcode: str, *operands: Instruction) -> Instruction:
         return self.add(opcode, operands[-1].shape.without_layout(), operands)
@@ -92,7 +89,7 @@ class Editor:
         if list(order) == sorted(order):
             return x
         shape = Shape(x.shape.element_type, [x.shape.dimensions[axis] for axis in order])
-        return self.add("transpose", shape, [x], {"dimensions": braces(order)})
+        return self.add("transpose", shape, [x], {"dimensions": format_integers(order)})
 
     def resize(self, x: Instruction, sizes: Sequence[int]) -> Instruction:
         """Cut each axis short, or pad its end with zeros."""
@@ -120,7 +117,7 @@ class Editor:
 
     def size_of(self, x: Instruction, axis: int) -> Instruction:
         """The true size of an axis, which may be less than its bound."""
-        return self.add("get-dimension-size", SIZE, [x], {"dimensions": braces([axis])})
+        return self.add("get-dimension-size", SIZE, [x], {"dimensions": format_integers([axis])})
 
     def with_sizes(self, x: Instruction, sizes: Mapping[int, Instruction]) -> Instruction:
         """`x` with these static axes bounded and given these true sizes."""
@@ -139,7 +136,9 @@ class Editor:
         self, x: Instruction, axis: int, size: Instruction, bounded: Sequence[int]
     ) -> Instruction:
         shape = Shape(x.shape.element_type, x.shape.dimensions, None, bounded)
-        return self.add("set-dimension-size", shape, [x, size], {"dimensions": braces([axis])})
+        return self.add(
+            "set-dimension-size", shape, [x, size], {"dimensions": format_integers([axis])}
+        )
 
     def flatten(self, x: Instruction) -> Instruction:
         return self.reshape(x, [math.prod(x.shape.dimensions)])

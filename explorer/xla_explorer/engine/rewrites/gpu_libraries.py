@@ -10,7 +10,8 @@ from typing import Any
 
 from ...hlo import Instruction, Shape
 from ...hlo.attributes import fields, integers, unquote
-from .editor import Editor, braces
+from ...hlo.syntax import format_integers
+from .editor import Editor
 
 _DOT_DIMENSIONS = ("lhs_batch", "lhs_contracting", "rhs_batch", "rhs_contracting")
 _CONVOLUTION_KEYS = ("window", "dim_labels", "feature_group_count", "batch_group_count")
@@ -67,7 +68,8 @@ def _gemm(
     a, b, *rest = instruction.operands
     numbers = config["dot_dimension_numbers"]
     attributes = {
-        f"{name}_dims": braces(numbers.get(f"{name}_dimensions", ())) for name in _DOT_DIMENSIONS
+        f"{name}_dims": format_integers(numbers.get(f"{name}_dimensions", ()))
+        for name in _DOT_DIMENSIONS
     }
     if precision := config.get("precision_config", {}).get("operand_precision"):
         attributes["operand_precision"] = f"{{{','.join(precision).lower()}}}"
@@ -168,7 +170,7 @@ def _backward_input(
         reach = (forward.size[axis] - 1) * forward.dilation[axis]
         spread = (outputs[axis] - 1) * forward.stride[axis] + 1
         pad.append(f"{reach - low}_{inputs[axis] + low - spread}")
-    mirrored = {"dimensions": braces(map(forward.kernel.index, forward.axes))}
+    mirrored = {"dimensions": format_integers(map(forward.kernel.index, forward.axes))}
     kernel = edit.add("reverse", kernel.shape.without_layout(), [kernel], mirrored)
     swapped = forward.kernel.translate(str.maketrans("io", "oi"))
     attributes = {

@@ -101,7 +101,7 @@ def _convert(value: Any, shape: Shape, name: str, copies: int) -> Any:
         value = jnp.asarray(value) if shape.is_array else value
     if not (shape.is_array and isinstance(value, jax.Array)):
         return arguments.convert_argument(value, shape, name)
-    if jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
+    if arguments.is_key_type(value.dtype):
         value = jax.random.key_data(value)
     if value.dtype == shape.dtype and arguments.fits(value.shape, shape):
         return value
